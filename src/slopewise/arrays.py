@@ -1,0 +1,36 @@
+"""The array type used throughout, and the few array helpers that several layers need."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+EPSILON = float(np.finfo(np.float64).eps)
+NO_ROWS: Array = np.empty(0, dtype=np.int64)
+
+
+def defined(value: Any) -> float | None:
+    """A plain float, or None where the number is undefined."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def all_defined(values: Array) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+def column_squares(matrix: Array) -> Array:
+    squares: Array = np.einsum("ij,ij->j", matrix, matrix)
+    return squares
+
+
+def row_squares(matrix: Array) -> Array:
+    return column_squares(matrix.T)
+
+
+def middle(values: Array) -> float:
+    """The median; on small arrays much cheaper than `np.median`."""
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

@@ -1,0 +1,153 @@
+"""A recursive-descent parser for formulas and for the arithmetic inside them."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+from slopewise import limits
+from slopewise.errors import FormulaError
+from slopewise.formula.expressions import (
+    FUNCTIONS,
+    Binary,
+    Call,
+    Expression,
+    Name,
+    Number,
+    columns_of,
+)
+from slopewise.formula.tokens import Tokens
+from slopewise.formula.tree import Constant, Dot, Factor, Node, Product, Sum, Tree
+from slopewise.words import quoted
+
+
+def parse_formula(text: object) -> Tree:
+    if not isinstance(text, str):
+        raise FormulaError('The formula comes first and is text, as in fit("y ~ x", data).')
+    return _parse_formula(text)
+
+
+@lru_cache(maxsize=64)
+def _parse_formula(text: str) -> Tree:
+    tokens = Tokens(text)
+    target = _arithmetic(tokens)
+    if not columns_of(target):
+        tokens.fail("The target, left of the ~, must name a column.", 0)
+    tokens.expect("~", '"~" (as in y ~ x)')
+    features = _sum(tokens, outermost=True)
+    tokens.expect("end", '"+" or the end')
+    return Tree(target, features)
+
+
+@lru_cache(maxsize=64)
+def parse_expression(text: str) -> Expression:
+    tokens = Tokens(text)
+    expression = _arithmetic(tokens)
+    tokens.expect("end", "an operator or the end")
+    return expression
+
+
+def _sum(tokens: Tokens, *, outermost: bool = False) -> Sum:
+    parts: list[tuple[bool, Node]] = []
+    sign = tokens.take("+", "-")
+    while sign or not parts:
+        token = tokens.ahead
+        if outermost and token.kind == "number" and token.text in ("0", "1"):
+            tokens.take("number")
+            part: Node = Constant(token.text == "1")
+        else:
+            part = _product(tokens, "*", lambda: _product(tokens, ":", lambda: _term(tokens)))
+        parts.append((not sign or sign.kind == "+", part))
+        sign = tokens.take("+", "-")
+    return Sum(tuple(parts))
+
+
+def _product(tokens: Tokens, sign: str, part: Callable[[], Node]) -> Node:
+    parts = [part()]
+    while tokens.take(sign):
+        parts.append(part())
+    return parts[0] if len(parts) == 1 else Product(tuple(parts), crossed=sign == "*")
+
+
+def _term(tokens: Tokens) -> Node:
+    start = tokens.ahead
+    if tokens.take("."):
+        return Dot()
+    if tokens.take("("):
+        with tokens.scope():
+            tokens.deepen()
+            group = _sum(tokens)
+        tokens.expect(")", '")"')
+        if tokens.ahead.kind == "^":
+            tokens.fail(
+                "A power of a group can mean two things. "
+                "Write I((a + b)^2) for the square, or a*b for the interaction.",
+                tokens.ahead.place,
+            )
+        return group
+    if tokens.at_call and start.text == "C":
+        tokens.take("name")
+        tokens.take("(")
+        column = tokens.take("name", "ticked") or tokens.unexpected("a column name")
+        tokens.expect(")", '")"')
+        return Factor(Name(column.text), as_category=True)
+    if start.kind not in ("name", "ticked"):
+        tokens.unexpected("a column name (arithmetic goes inside I())")
+    expression = _power(tokens)
+    if not columns_of(expression):
+        tokens.fail("A term must name a column.", start.place)
+    match expression:
+        case Binary("^", base, Number(power)) if power.is_integer() and power >= 1:
+            if power > limits.POWER:
+                tokens.fail(f"The highest power allowed is {limits.POWER}.", start.place)
+            return Factor(base, int(power))
+    return Factor(expression)
+
+
+def _arithmetic(tokens: Tokens) -> Expression:
+    return _chain(tokens, "+-", lambda: _chain(tokens, "*/", lambda: _signed(tokens)))
+
+
+def _chain(tokens: Tokens, signs: str, operand: Callable[[], Expression]) -> Expression:
+    with tokens.scope():
+        left = operand()
+        while sign := tokens.take(*signs):
+            tokens.deepen()
+            left = Binary(sign.kind, left, operand())
+    return left
+
+
+def _signed(tokens: Tokens) -> Expression:
+    with tokens.scope():
+        tokens.deepen()
+        if tokens.take("-"):
+            return Call("-", _signed(tokens))
+        return _signed(tokens) if tokens.take("+") else _power(tokens)
+
+
+def _power(tokens: Tokens) -> Expression:
+    base = _atom(tokens)
+    return Binary("^", base, _signed(tokens)) if tokens.take("^") else base
+
+
+def _atom(tokens: Tokens) -> Expression:
+    token = tokens.ahead
+    if tokens.at_call:
+        if token.text != "I" and token.text not in FUNCTIONS:
+            tokens.fail(
+                f"{quoted(token.text)} is not a function here. Use log, log2, log10, exp, sqrt, "
+                "I or C, or put backticks around a whole column name.",
+                token.place,
+            )
+        tokens.take("name")
+        argument = _atom(tokens)
+        return argument if token.text == "I" else Call(token.text, argument)
+    if tokens.take("name", "ticked"):
+        return Name(token.text)
+    if tokens.take("number"):
+        if not math.isfinite(float(token.text)):
+            tokens.fail("This number is too large.", token.place)
+        return Number(float(token.text))
+    tokens.expect("(", "a column name or a number")
+    inner = _arithmetic(tokens)
+    tokens.expect(")", '")"')
+    return inner

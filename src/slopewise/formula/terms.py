@@ -1,0 +1,120 @@
+"""A term tree multiplied out into R's ordered list of terms."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from slopewise import limits
+from slopewise.errors import FormulaError, LimitError
+from slopewise.formula.expressions import Expression, Name, columns_of, renamed
+from slopewise.formula.tree import Constant, Dot, Factor, Node, Product, Sum, Tree
+
+Term = tuple[Factor, ...]
+# Terms as sets of factor numbers, in the order written.
+_Terms = dict[frozenset[int], None]
+
+
+@dataclass(frozen=True)
+class Formula:
+    target: Expression
+    terms: tuple[Term, ...]
+    intercept: bool = True
+
+    @cached_property
+    def text(self) -> str:
+        parts = [":".join(factor.spelled() for factor in term) for term in self.terms]
+        if not self.intercept:
+            parts.insert(0, "0")
+        return f"{Factor(self.target).spelled()} ~ {' + '.join(parts) or '1'}"
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        return tuple(dict.fromkeys(factor for term in self.terms for factor in term))
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        """The columns on the right of the ~."""
+        return tuple(dict.fromkeys(n for factor in self.factors for n in columns_of(factor.base)))
+
+    def plus(self, *terms: Term) -> "Formula":
+        known = {frozenset(term) for term in self.terms}
+        added = [term for term in terms if frozenset(term) not in known]
+        return replace(self, terms=tuple(sorted([*self.terms, *added], key=len)))
+
+    def minus(self, terms: Iterable[Term]) -> "Formula":
+        gone = set(terms)
+        return replace(self, terms=tuple(term for term in self.terms if term not in gone))
+
+    def replacing(self, old: Expression, new: Expression) -> "Formula":
+        terms = (tuple(replace(f, base=new) if f.base == old else f for f in t) for t in self.terms)
+        return replace(self, terms=tuple(dict.fromkeys(terms)))
+
+
+def expand(
+    tree: Tree, rename: Callable[[str], str] = str, others: Callable[[], Sequence[str]] = tuple
+) -> Formula:
+    """`rename` gives each column its one spelling, and `others` is what a dot stands for."""
+    expansion = _Expansion(rename, others)
+    found = sorted(expansion.terms(tree.features), key=len)
+    intercept = True
+    for added, part in tree.features.parts:
+        if isinstance(part, Constant):
+            intercept = part.present == added
+    if not found and not intercept:
+        raise FormulaError("The formula has no terms and no intercept. Add a feature: y ~ x.")
+    factors = list(expansion.numbers)
+    terms = tuple(tuple(factors[number] for number in sorted(term)) for term in found)
+    target = renamed(tree.target, rename)
+    if (Factor(target),) in terms:
+        raise FormulaError(
+            f"{Factor(target).spelled()} is on both sides of the ~. Remove it from the right."
+        )
+    return Formula(target, terms, intercept)
+
+
+class _Expansion:
+    def __init__(self, rename: Callable[[str], str], others: Callable[[], Sequence[str]]) -> None:
+        self._rename, self._others = rename, others
+        self._work = 0
+        self.numbers: dict[Factor, int] = {}
+
+    def _single(self, factor: Factor) -> frozenset[int]:
+        return frozenset([self.numbers.setdefault(factor, len(self.numbers))])
+
+    def terms(self, node: Node) -> _Terms:
+        found: _Terms = {}
+        match node:
+            case Factor(base, power, as_category):
+                found[self._single(Factor(renamed(base, self._rename), power, as_category))] = None
+            case Dot():
+                found = dict.fromkeys(self._single(Factor(Name(n))) for n in self._others())
+            case Sum(parts):
+                for added, part in parts:
+                    terms = self.terms(part)
+                    if added:
+                        found.update(terms)
+                    else:
+                        found = {term: None for term in found if term not in terms}
+            case Product(factors, crossed):
+                found = self.terms(factors[0])
+                for part in factors[1:]:
+                    right = self.terms(part)
+                    self._spend(len(found) * len(right))
+                    pairs = dict.fromkeys(a | b for a in found for b in right)
+                    found = found | right | pairs if crossed else pairs
+        self._spend(len(found))
+        if len(found) > limits.TERMS:
+            raise too_many_terms(len(found))
+        return found
+
+    def _spend(self, steps: int) -> None:
+        self._work += steps
+        if self._work > 100 * limits.TERMS:
+            raise too_many_terms(None)
+
+
+def too_many_terms(count: int | None) -> LimitError:
+    return LimitError(
+        f"The model has {'too many' if count is None else f'{count:,}'} terms; the limit is "
+        f"{limits.TERMS:,}. Use fewer columns, interactions or category levels."
+    )

@@ -1,0 +1,86 @@
+"""The term tree: a formula as written, before it meets a table."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from slopewise.formula.expressions import (
+    Binary,
+    Call,
+    Expression,
+    Name,
+    backticked,
+    columns_of,
+    spelled,
+)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One quantity to a whole power, or a column taken as categories by `C()`."""
+
+    base: Expression
+    power: int = 1
+    as_category: bool = False
+
+    def spelled(self, quote: Callable[[str], str] = backticked) -> str:
+        text = spelled(self.base, quote)
+        if self.as_category:
+            return f"C({text})"
+        match self.base:
+            case Binary("^", Name(), _) if self.power == 1 and len(columns_of(self.base)) == 1:
+                return text
+            case Binary() | Call("-", _):
+                text = f"I({text})"
+        return text if self.power == 1 else f"{text}^{self.power}"
+
+
+@dataclass(frozen=True)
+class Dot:
+    """Every other column."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """1 keeps the intercept and 0 removes it."""
+
+    present: bool
+
+
+@dataclass(frozen=True)
+class Sum:
+    """Parts in order, each added (True) or removed (False)."""
+
+    parts: tuple[tuple[bool, "Node"], ...]
+
+
+@dataclass(frozen=True)
+class Product:
+    """`a:b`, or with `crossed` `a*b`."""
+
+    parts: tuple["Node", ...]
+    crossed: bool
+
+
+Node = Factor | Dot | Constant | Sum | Product
+
+
+@dataclass(frozen=True)
+class Tree:
+    target: Expression
+    features: Sum
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every column name that is written out."""
+        return tuple(dict.fromkeys([*columns_of(self.target), *_names(self.features)]))
+
+
+def _names(node: Node) -> Iterator[str]:
+    if isinstance(node, Factor):
+        yield from columns_of(node.base)
+    elif isinstance(node, Sum):
+        for _, part in node.parts:
+            yield from _names(part)
+    elif isinstance(node, Product):
+        for part in node.parts:
+            yield from _names(part)

@@ -1,0 +1,1 @@
+"""Unit labels, and conversions between them."""

@@ -1,0 +1,64 @@
+"""Units as plain labels: found in headers, and combined into a coefficient's unit."""
+
+import re
+from collections.abc import Sequence
+
+_HEADER = re.compile(r"(?P<stem>[^(\[]*[^\s(\[])\s*(?:\((?P<round>.+)\)|\[(?P<square>.+)\])")
+_NOT_A_STEM = frozenset({"log", "log2", "log10", "ln", "exp", "sqrt", "I", "C", "f"})
+_ONE_OF = {
+    "h": "hour",
+    "hr": "hour",
+    "hrs": "hour",
+    "inches": "inch",
+    "feet": "foot",
+    "people": "person",
+    "%": "percentage point",
+    "percent": "percentage point",
+}
+_NOT_PLURAL = ("ss", "us", "is", "ns", "ics")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """ "Mass (kg)" as its name and its unit."""
+    found = _HEADER.fullmatch(header) if header.endswith((")", "]")) else None
+    if not found or found["stem"] in _NOT_A_STEM:
+        return header, None
+    unit = (found["round"] or found["square"]).strip()
+    if not unit or unit.isdigit() or unit.startswith("T."):
+        return header, None
+    return found["stem"], unit
+
+
+def singular(unit: str) -> str:
+    """The unit as it reads after "per" or "1"."""
+    if unit in _ONE_OF:
+        return _ONE_OF[unit]
+    plural = unit.isalpha() and unit.islower() and len(unit) > 3 and unit.endswith("s")
+    if not plural or (unit.endswith(_NOT_PLURAL) and not unit.endswith(("ons", "ins"))):
+        return unit
+    return unit[:-3] + "y" if unit.endswith("ies") and unit != "calories" else unit[:-1]
+
+
+def with_unit(amount: str, unit: str | None, *, difference: bool = False) -> str:
+    if not unit:
+        return amount
+    if unit in ("%", "percent") and difference:
+        unit = "percentage points"
+    if unit == "%":
+        return amount + unit
+    if unit[0].isdigit():
+        return f"{amount} × {unit}"
+    return f"{amount} {singular(unit) if amount == '1' else unit}"
+
+
+def raised(unit: str, power: int) -> str:
+    if power == 1:
+        return unit
+    return (unit if unit.isalpha() else f"({unit})") + str(power).translate(_RAISED)
+
+
+def rate(top: str, bottoms: Sequence[tuple[str, int]]) -> str:
+    """ "points per hour"."""
+    top = "percentage points" if top in ("%", "percent") else top
+    return " per ".join([top, *(raised(singular(unit), power) for unit, power in bottoms)])
