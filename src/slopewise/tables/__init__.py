@@ -1,0 +1,1 @@
+"""Files and frames as re-readable chunks, and one fold over them."""

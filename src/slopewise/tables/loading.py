@@ -1,0 +1,111 @@
+"""Reading a source into a typed table, with a note for everything assumed or skipped."""
+
+import operator
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from slopewise.arrays import Array
+from slopewise.errors import DataError
+from slopewise.tables.columns import Column, Want
+from slopewise.tables.deciding import Habits
+from slopewise.tables.pieces import LocalPieces, Piece
+from slopewise.tables.source import Order, Source
+from slopewise.tables.table import Chunk, Table
+from slopewise.units.labels import split_header
+from slopewise.words import counted, listed
+
+_ROWS_TO_TRUST_A_SUM = 5
+_WHOLE_ROWS = 32_768
+
+
+def load(
+    source: Source,
+    wants: Mapping[str, Want],
+    spare: Sequence[str] = (),
+    verbatim: Sequence[str] = (),
+    *,
+    every_row: bool = False,
+) -> Table:
+    needed = tuple(dict.fromkeys(want.header for want in wants.values()))
+    as_text = {want.header for want in wants.values() if want.like and want.like.kind == "category"}
+    pieces = source.read(
+        Order(needed, tuple(spare), frozenset(verbatim) - set(needed) | as_text, every_row)
+    )
+    length = sum(receipt.rows for receipt in pieces.receipts)
+    if not length:
+        raise DataError(f"{listed(source.paths) or 'The table'} has a header but no rows of data.")
+    skipped = sum((receipt.skipped for receipt in pieces.receipts), Counter[str]())
+    table = Table(
+        pieces,
+        source.habits,
+        length,
+        notes=(*source.notes, *_skipped_note(skipped)),
+        paths=source.paths,
+    )
+    table = with_units(table.with_columns(wants), source, wants)
+    if not (source.habits.typed or every_row) and source.habits.options.totals != "keep":
+        table = _without_unlabelled_total(table)
+    if length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
+        return replace(table, whole=table.head(length))
+    return table
+
+
+def with_units(table: Table, source: Source, wants: Mapping[str, Want]) -> Table:
+    columns = dict(table.columns)
+    for key, want in wants.items():
+        unit = source.units.get(want.header) or split_header(want.header)[1]
+        if unit and columns[key].kind == "number":
+            columns[key] = replace(columns[key], unit=unit)
+    return replace(table, columns=columns)
+
+
+def typed_cells(piece: Piece, header: str, habits: Habits) -> tuple[Column, Array]:
+    """One column of a small piece, typed from those cells alone."""
+    cells = piece.cells[header]
+    if not len(cells) or (isinstance(cells, np.ndarray) and not habits.options.missing_values):
+        return Column("number"), np.asarray(cells)
+    table = Table(LocalPieces([piece]), habits, len(cells)).with_columns({header: Want(header)})
+    return table.columns[header], table.head(len(cells)).values[header]
+
+
+def _skipped_note(skipped: Counter[str]) -> list[str]:
+    parts = [
+        what + (f" ({count:,} times)" if count > 1 else "") if '"' in what else counted(count, what)
+        for what, count in skipped.items()
+    ]
+    return [f"Skipped {listed(parts)}."] if parts else []
+
+
+def _without_unlabelled_total(table: Table) -> Table:
+    keys = [key for key, column in table.columns.items() if column.kind == "number"]
+    if table.length < 4 or not keys:
+        return table
+    ending = table.take(np.arange(table.length - 3, table.length + 1)).values
+    last = np.array([ending[key][-1] for key in keys])
+    stated = np.isfinite(last)
+    # Sums are worth a pass only if the last row stands out from its neighbours.
+    beyond = any(
+        abs(ending[key][-1]) > np.abs(np.nan_to_num(ending[key][:-1])).max() for key in keys
+    )
+    unnamed = any(c.kind == "category" and ending[k][-1] < 0 for k, c in table.columns.items())
+    if not beyond or (stated.sum() < 2 and not unnamed):
+        return table
+    with np.errstate(all="ignore"):
+        above = table.fold(partial(_sums, keys), operator.add) - np.nan_to_num(last)
+    if not np.allclose(above[stated], last[stated], rtol=1e-6, atol=0):
+        return table
+    if table.length <= _ROWS_TO_TRUST_A_SUM and table.habits.options.totals != "skip":
+        raise DataError(
+            f"Row {table.length} is the sum of the rows above it, and may be a totals row. "
+            "Say what it is: --totals skip leaves it out, and --totals keep fits it."
+        )
+    note = "Skipped the last row, which is the sum of the others; --totals keep fits it."
+    return replace(table, length=table.length - 1, notes=(*table.notes, note))
+
+
+def _sums(keys: Sequence[str], chunk: Chunk) -> Array:
+    return np.array([np.nansum(chunk.values[key]) for key in keys])

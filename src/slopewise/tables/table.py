@@ -1,0 +1,245 @@
+"""Typed columns over pieces, handed to the statistics as chunks."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from slopewise import limits
+from slopewise.arrays import Array
+from slopewise.tables.columns import Column, Spelling, Want
+from slopewise.tables.deciding import Decision, Habits
+from slopewise.tables.pieces import Piece, Pieces, Summary, joined, piece_of
+from slopewise.tables.spool import Cells
+from slopewise.tables.survey import Survey, survey
+from slopewise.words import listed, quoted
+
+CHUNK_ROWS = 32_768
+_NUMBER = Column("number")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    values: Mapping[str, Array]
+    rows: range | Array
+    """Row numbers in the whole table, rising."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def numbers(self, places: Array | None = None) -> Array:
+        if not isinstance(self.rows, range):
+            return self.rows if places is None else self.rows[places]
+        return (
+            np.arange(self.rows.start, self.rows.stop)
+            if places is None
+            else places + self.rows.start
+        )
+
+    def places_of(self, rows: Array) -> Array:
+        """Where those of the sorted `rows` that are in this chunk stand."""
+        if isinstance(self.rows, range):
+            start, stop = rows.searchsorted((self.rows.start, self.rows.stop))
+            return rows[start:stop] - self.rows.start
+        return np.flatnonzero(np.isin(self.rows, rows))
+
+    def at(self, places: Array) -> "Chunk":
+        return Chunk({key: held[places] for key, held in self.values.items()}, self.numbers(places))
+
+    def split(self, size: int) -> Iterator["Chunk"]:
+        if len(self) <= size:
+            yield self
+            return
+        for start in range(0, len(self), size):
+            cut = slice(start, start + size)
+            yield Chunk({key: held[cut] for key, held in self.values.items()}, self.rows[cut])
+
+
+def concatenated(chunks: Sequence[Chunk]) -> Chunk:
+    if len(chunks) == 1:
+        return chunks[0]
+    values = {key: np.concatenate([c.values[key] for c in chunks]) for key in chunks[0].values}
+    return Chunk(values, np.concatenate([chunk.numbers() for chunk in chunks]))
+
+
+@dataclass(frozen=True)
+class Table:
+    pieces: Pieces
+    habits: Habits
+    length: int
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    stored: Mapping[str, str] = field(default_factory=dict)
+    """Where each column's values are in a piece."""
+    notes: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    whole: Chunk | None = None
+    """All the rows, where they are at hand: one group of a larger table, or a small table."""
+
+    def with_columns(self, wants: Mapping[str, Want]) -> "Table":
+        """Decide each column's type from all of its cells, and convert it once."""
+        wants = {key: want for key, want in wants.items() if key not in self.columns}
+        if not wants:
+            return self
+        options = self.habits.options
+        unsettled = frozenset().union(*(receipt.unsettled for receipt in self.pieces.receipts))
+        open_wants = {
+            key: want
+            for key, want in wants.items()
+            if want.header in unsettled
+            or want.as_category
+            or options.missing_values
+            or (want.like and want.like.kind != "number")
+        }
+        table = replace(
+            self,
+            columns={**self.columns, **dict.fromkeys(wants, _NUMBER)},
+            stored={**self.stored, **{key: want.header for key, want in wants.items()}},
+        )
+        missing = {key: Counter[str]() for key in wants}
+        if open_wants:
+            table = table._converted(open_wants, missing)
+        spelt = reduce(operator.iadd, (r.missing for r in self.pieces.receipts), Counter())
+        for key, want in wants.items() if spelt else ():
+            missing[key].update({text: n for (h, text), n in spelt.items() if h == want.header})
+        table = replace(table, notes=table.notes + _missing_notes(missing))
+        if self.whole is not None:
+            return replace(table, whole=replace(table, whole=None).take(self.whole.numbers()))
+        return table
+
+    def _converted(self, wants: Mapping[str, Want], missing: dict[str, Counter[str]]) -> "Table":
+        surveys = self.pieces.fold(partial(_survey, wants, self.habits), partial(_merge, wants))
+        spellings, notes = {}, list(self.notes)
+        for key, want in wants.items():
+            name = key[2:-1] if key.startswith("C(") and want.as_category else key
+            decision = Decision(name, want, surveys[key], self.habits)
+            spellings[key] = spelling = decision.spelling()
+            missing[key].update(
+                {t: n for t, n in surveys[key].missing.items() if t in spelling.missing}
+            )
+            notes += decision.notes
+        return replace(
+            self,
+            pieces=self.pieces.adding(partial(_convert, wants, spellings, self.habits)),
+            columns={**self.columns, **{key: found.column for key, found in spellings.items()}},
+            stored={**self.stored, **{key: _typed(key) for key in wants}},
+            notes=tuple(notes),
+        )
+
+    @property
+    def _chunker(self) -> Callable[[Piece], Chunk]:
+        return partial(_chunk, self.stored, self.length)
+
+    def fold(
+        self,
+        summarise: Callable[[Chunk], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        size: int = CHUNK_ROWS,
+    ) -> Summary:
+        """Summarise every chunk and merge the summaries in row order, wherever the rows are."""
+        over = partial(_fold_chunk, summarise, merge, min(size, CHUNK_ROWS))
+        if self.whole is not None:
+            return over(self.whole)
+        return self.pieces.fold(partial(_then, self._chunker, over), merge)
+
+    def chunks(self, size: int = CHUNK_ROWS) -> Iterator[Chunk]:
+        """Every chunk in turn, on this machine, for output that has a line for each row."""
+        wholes = map(self._chunker, self.pieces) if self.whole is None else [self.whole]
+        for whole in wholes:
+            yield from whole.split(min(size, CHUNK_ROWS))
+
+    def head(self, rows: int) -> Chunk:
+        """Up to `rows` rows from the start."""
+        if self.whole is not None:
+            return next(self.whole.split(rows))
+        return self.pieces.first(partial(_then, self._chunker, partial(_start, rows)))
+
+    def take(self, rows: Array) -> Chunk:
+        """The rows with these sorted numbers."""
+        pick = partial(_take, rows)
+        if self.whole is not None:
+            return pick(self.whole)[0]
+        return concatenated(self.pieces.fold(partial(_then, self._chunker, pick), operator.add))
+
+    def cells(self, headers: Sequence[str], rows: Array) -> Piece:
+        """Untyped cells of the rows with these sorted numbers."""
+        parts = self.pieces.fold(partial(_cells, headers, rows), operator.add)
+        parts = [part for part in parts if len(part[0])] or parts[:1]
+        columns = zip(headers, zip(*parts, strict=True), strict=True)
+        return piece_of({header: joined(held) for header, held in columns}, len(rows))
+
+
+def _typed(key: str) -> str:
+    return "\0" + key
+
+
+def _most(want: Want) -> int:
+    # Spellings of "missing" are among the different values, but are not levels.
+    return (want.most_levels or limits.LEVELS) + 20
+
+
+def _survey(wants: Mapping[str, Want], habits: Habits, piece: Piece) -> dict[str, Survey]:
+    return {
+        key: survey(piece.cells[want.header], piece.first, habits.options, _most(want))
+        for key, want in wants.items()
+    }
+
+
+def _merge(
+    wants: Mapping[str, Want], left: dict[str, Survey], right: dict[str, Survey]
+) -> dict[str, Survey]:
+    return {key: left[key].merge(right[key], _most(want)) for key, want in wants.items()}
+
+
+def _convert(
+    wants: Mapping[str, Want], spellings: Mapping[str, Spelling], habits: Habits, piece: Piece
+) -> dict[str, Cells]:
+    return {
+        _typed(key): spellings[key].values(piece.cells[want.header], habits.options)
+        for key, want in wants.items()
+    }
+
+
+def _missing_notes(missing: Mapping[str, Counter[str]]) -> tuple[str, ...]:
+    parts = [
+        f"in {key}, " + listed(f"{quoted(t)} ({n:,})" for t, n in sorted(spelt.items()) if t)
+        for key, spelt in missing.items()
+        if any(spelt)
+    ]
+    return (f"Read as missing: {'; '.join(parts)}. --missing sets the spellings.",) if parts else ()
+
+
+def _chunk(stored: Mapping[str, str], length: int, piece: Piece) -> Chunk:
+    size = max(0, min(piece.receipt.rows, length + 1 - piece.first))
+    values = {key: np.asarray(piece.cells[name])[:size] for key, name in stored.items()}
+    return Chunk(values, range(piece.first, piece.first + size))
+
+
+def _then(
+    chunk: Callable[[Piece], Chunk], use: Callable[[Chunk], Summary], piece: Piece
+) -> Summary:
+    return use(chunk(piece))
+
+
+def _fold_chunk(
+    summarise: Callable[[Chunk], Summary],
+    merge: Callable[[Summary, Summary], Summary],
+    size: int,
+    chunk: Chunk,
+) -> Summary:
+    return reduce(merge, map(summarise, chunk.split(size)))
+
+
+def _start(rows: int, chunk: Chunk) -> Chunk:
+    return next(chunk.split(rows))
+
+
+def _take(rows: Array, chunk: Chunk) -> list[Chunk]:
+    return [chunk.at(chunk.places_of(rows))]
+
+
+def _cells(headers: Sequence[str], rows: Array, piece: Piece) -> list[list[Cells]]:
+    places = Chunk({}, range(piece.first, piece.first + piece.receipt.rows)).places_of(rows)
+    return [[piece.take(header, places) for header in headers]]
