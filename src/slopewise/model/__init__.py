@@ -1,0 +1,1 @@
+"""Encoding, mergeable summaries, the solve and its uncertainty. A model holds no rows."""

@@ -1,0 +1,116 @@
+"""A model in other units. The working columns stay as they are; only the way back changes."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise.errors import UnitError
+from slopewise.formula.expressions import (
+    LOG_BASES,
+    Binary,
+    Call,
+    Expression,
+    Name,
+    Number,
+    columns_of,
+    evaluate,
+    spelled,
+)
+from slopewise.model.design import Axis, Design
+from slopewise.model.model import Model
+from slopewise.tables.columns import Column
+from slopewise.units.changes import Change
+
+Affine = tuple[float, float]
+
+
+def affine(expression: Expression, changes: Mapping[str, Change]) -> Affine:
+    """The factor and offset that take the expression's old values to its new ones."""
+    touched = [name for name in columns_of(expression) if name in changes]
+    if not touched:
+        return 1.0, 0.0
+    match expression:
+        case Name(name):
+            return changes[name].factor, changes[name].offset
+        case Call(function, argument):
+            factor, offset = affine(argument, changes)
+            if function == "-":
+                return factor, -offset
+            if function == "exp" and factor == 1:
+                return math.exp(offset), 0.0
+            if function in LOG_BASES and not offset:
+                return 1.0, math.log(factor, LOG_BASES[function])
+            if function == "sqrt" and not offset:
+                return math.sqrt(factor), 0.0
+        case Binary():
+            if found := _affine_of_pair(expression, changes):
+                return found
+    raise _changes_the_model(touched[0], f"{spelled(expression, str)} would be another quantity")
+
+
+def _affine_of_pair(pair: Binary, changes: Mapping[str, Change]) -> Affine | None:
+    (left, left_offset), (right, right_offset) = (
+        affine(pair.left, changes),
+        affine(pair.right, changes),
+    )
+    fixed_left, fixed_right = (
+        None if columns_of(side) else float(evaluate(side, {})) for side in (pair.left, pair.right)
+    )
+    if pair.operator in "+-":
+        sign = 1 if pair.operator == "+" else -1
+        if fixed_right is not None:
+            return left, left_offset + sign * fixed_right * (1 - left)
+        if fixed_left is not None:
+            return right, sign * right_offset + fixed_left * (1 - right)
+        return (left, left_offset + sign * right_offset) if math.isclose(left, right) else None
+    if pair.operator == "^":
+        return None if left_offset or fixed_right is None else (left**fixed_right, 0.0)
+    if fixed_right is not None:
+        return left, float(evaluate(Binary(pair.operator, Number(left_offset), pair.right), {}))
+    if left_offset or right_offset:
+        scaled = pair.operator == "*" and fixed_left is not None
+        return (right, right_offset * (fixed_left or 0)) if scaled else None
+    return left * right if pair.operator == "*" else left / right, 0.0
+
+
+def _changes_the_model(column: str, reason: str) -> UnitError:
+    return UnitError(
+        f"Converting {column} would change the model, not just restate it: {reason}. "
+        "Convert the column in the data and fit again."
+    )
+
+
+def _moved(axis: Axis, expression: Expression, free: bool, changes: Mapping[str, Change]) -> Axis:
+    factor, offset = affine(expression, changes)
+    if offset and not free:
+        column = next(name for name in columns_of(expression) if name in changes)
+        shifted = spelled(expression, str)
+        raise _changes_the_model(column, f"it shifts {shifted}, and no lower term can absorb that")
+    return Axis(axis.centre * factor + offset, axis.scale / factor)
+
+
+def converted_column(column: Column, change: Change | None) -> Column:
+    if change is None:
+        return column
+    return replace(column, unit=change.new, days_a_unit=column.days_a_unit / change.factor)
+
+
+def converted(model: Model, changes: Mapping[str, Change]) -> Model:
+    design, slots, totals = model.design, model.design.slots, model.totals
+    moving = zip(design.axes, slots.bases, slots.centred, strict=True)
+    restated = Design(
+        design.formula,
+        {key: converted_column(column, changes.get(key)) for key, column in design.columns.items()},
+        tuple(_moved(axis, base, free, changes) for axis, base, free in moving),
+        _moved(design.target, design.formula.target, slots.constant is not None, changes),
+    )
+    factor, offset = np.array([affine(Name(key), changes) for key in design.numeric]).T
+    totals = replace(
+        totals,
+        lows=totals.lows * factor + offset,
+        highs=totals.highs * factor + offset,
+        sums=totals.sums * factor + offset * model.mass,
+    )
+    return Model(restated, totals, model.solution)

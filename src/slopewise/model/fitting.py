@@ -1,0 +1,199 @@
+"""From a table to a model, taking further passes only where digits are at risk."""
+
+import math
+import operator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from slopewise.arrays import EPSILON, Array, column_squares, row_squares
+from slopewise.errors import DataError, FitError
+from slopewise.formula.expressions import Name, columns_of
+from slopewise.model.design import Design
+from slopewise.model.encoding import Encoder
+from slopewise.model.model import Model
+from slopewise.model.refinement import Gradient, gradient
+from slopewise.model.solution import Solution, root_of_gram, solve, solve_full
+from slopewise.model.spec import Dropped, Spec, column_name, feature_keys, usable
+from slopewise.model.totals import Summer, Totals, merge_cross_products, merge_triangles
+from slopewise.tables.columns import Column
+from slopewise.tables.table import Chunk, Table
+from slopewise.words import counted, exact, listed, quoted
+
+# The relative error tolerated in a coefficient. Further passes over a small table cost next
+# to nothing, so it gets every digit that its floats determine.
+SMALL_CELLS, SMALL_TOLERANCE, LARGE_TOLERANCE = 200_000, 3e-14, 1e-10
+_GRAM_TOLERANCE = 1e-11
+_CENTRING_ROWS = 255
+_CORRECTIONS = 3
+_EXACT_ROUNDINGS = 16
+
+
+def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
+    """`every_digit=False` is for trial fits, which need no more than ten."""
+    _require_numbers(table, spec)
+    design = Design(spec.formula, _used_columns(table, spec))
+    design = design.centred_on(table.head(_CENTRING_ROWS).values)
+    encoder = Encoder(design, table.columns)
+    summer, size = Summer(spec, encoder), encoder.chunk_rows
+    totals, gram = table.fold(summer.cross_products, merge_cross_products, size)
+    _require_rows(design, totals)
+    small = every_digit and totals.rows * len(gram) <= SMALL_CELLS
+    gram = encoder.in_slot_order(encoder.in_slot_order(gram).T)
+    factors = root_of_gram(gram, _GRAM_TOLERANCE if small else LARGE_TOLERANCE)
+    if factors and not design.slots.first:
+        solution = solve_full(*factors)
+    else:
+        root = factors[0] if factors else table.fold(summer.triangle, merge_triangles, size)
+        solution = solve(root, design.slots.first, _grain(design, root))
+    model = Model(design, totals, solution)
+    _require_a_slope(model)
+    if _digits_at_risk(model, small=small, squared=factors is not None):
+        model = replace(model, solution=_refined(table, spec, encoder, model))
+    if factors is None and _is_exact(model):
+        model = replace(model, solution=replace(model.solution, exact=True))
+    return model
+
+
+def _require_numbers(table: Table, spec: Spec) -> None:
+    target = columns_of(spec.formula.target)
+    computed = [
+        name
+        for factor in spec.formula.factors
+        if factor.power > 1 or not isinstance(factor.base, Name)
+        for name in columns_of(factor.base)
+    ]
+    weights = columns_of(spec.weights) if spec.weights else ()
+    for name in filter(None, (*target, *computed, *weights, spec.counts, spec.order)):
+        column = table.columns[name]
+        if column.kind == "category":
+            examples = listed(map(quoted, column.levels[:3]), last="or")
+            role = "The target" if name in target else "An order" if name == spec.order else ""
+            raise DataError(
+                f"{name} holds text, such as {examples}. "
+                f"{role or 'A column in a transform, weight or count'} must hold numbers"
+                f"{' or dates' if role else ''}: choose another column, or code it as numbers."
+            )
+
+
+def _used_columns(table: Table, spec: Spec) -> dict[str, Column]:
+    columns = {key: table.columns[key] for key in spec.keys}
+    sizes = {
+        k: len(c.levels) for k in feature_keys(spec.formula) if (c := columns[k]).kind == "category"
+    }
+    if not sizes:
+        return columns
+    counts, dropped = table.fold(partial(_level_counts, spec, sizes), _merge_counts)
+    for key, seen in zip(sizes, counts, strict=True):
+        levels = tuple(level for level, n in zip(columns[key].levels, seen, strict=True) if n)
+        name = column_name(key)
+        if not levels:
+            raise _no_rows(dropped)
+        if len(levels) == 1:
+            raise FitError(
+                f"{name} is {quoted(levels[0])} in every usable row, so there is nothing to "
+                f"compare it with. Remove {name} from the formula."
+            )
+        columns[key] = replace(columns[key], levels=levels)
+    return columns
+
+
+def _level_counts(spec: Spec, sizes: dict[str, int], chunk: Chunk) -> tuple[list[Array], Dropped]:
+    used = usable(spec, chunk)
+    return [np.bincount(used.chunk.values[k], minlength=n) for k, n in sizes.items()], used.dropped
+
+
+def _merge_counts(
+    left: tuple[list[Array], Dropped], right: tuple[list[Array], Dropped]
+) -> tuple[list[Array], Dropped]:
+    return list(map(operator.add, left[0], right[0])), left[1].merge(right[1])
+
+
+def _reasons(dropped: Dropped) -> str:
+    return listed(f"{reason} in {counted(n, 'row')}" for reason, n in dropped.reasons.items())
+
+
+def _no_rows(dropped: Dropped) -> FitError:
+    return FitError(f"No row can be used: {_reasons(dropped)}. Fill them in, or use other columns.")
+
+
+def _require_rows(design: Design, totals: Totals) -> None:
+    if not totals.rows:
+        raise _no_rows(totals.dropped)
+    terms = len(design.slots.all) - design.slots.first
+    if totals.observations < terms:
+        lost = f" (after dropping for {_reasons(totals.dropped)})" if totals.dropped.count else ""
+        named = [key for key, levels in design.slots.levels.items() if len(levels) == totals.rows]
+        remedy = f"{named[0]} differs in every row: use it with --label." if named else ""
+        raise FitError(
+            f"The model has {counted(terms, 'term')} but only {counted(totals.rows, 'row')}"
+            f"{lost}. {remedy or 'Use fewer terms or more rows.'}"
+        )
+
+
+def _require_a_slope(model: Model) -> None:
+    design = model.design
+    if not design.formula.terms or model.rank > design.formula.intercept:
+        return
+    fixed = [key for key in design.features if len(set(model.ranges.get(key, "ab"))) == 1]
+    what = f"{model.names[-1]} is the same"
+    if fixed:
+        what = f"{fixed[0]} is {exact(model.ranges[fixed[0]][0])}"
+    raise FitError(
+        f"{what} in every usable row, so no slope exists. "
+        "Add rows in which it differs, or choose another feature."
+    )
+
+
+def _grain(design: Design, root: Array) -> Array:
+    """Rounding in the raw values is larger, relative to a centred column, by centre / spread."""
+    sizes = np.sqrt(column_squares(root[:, :-1]))
+    raw_sizes = np.abs(design.from_raw).T @ sizes
+    grain: Array = EPSILON * (np.abs(design.to_raw).T @ raw_sizes) / np.where(sizes > 0, sizes, 1)
+    return grain
+
+
+def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
+    """A first-order bound on each raw coefficient's rounding error, against its size."""
+    solution, kept = model.solution, model.solution.kept
+    sizes = model.working_sizes
+    inflation = math.sqrt(row_squares(solution.inverse * sizes[kept, None]).max())
+    fitted = float(np.abs(solution.high) @ sizes[:-1])
+    if squared:
+        disturbance = inflation * (sizes[-1] + fitted)
+    else:
+        disturbance = sizes[-1] + fitted + inflation * math.sqrt(solution.residual)
+    errors = EPSILON * disturbance * model.reach[kept]
+    estimates = np.abs(model.estimates[kept])
+    if small:
+        return bool((errors > SMALL_TOLERANCE * estimates).any())
+    # In a large table, digits far below the standard error are not worth a slow pass.
+    allowed = np.fmax(LARGE_TOLERANCE * estimates, 1e-7 * model.std_errors[kept])
+    return bool((errors > allowed).any())
+
+
+def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model) -> Solution:
+    solution = model.solution
+    size = max(256, 2**16 // len(solution.root))
+    for _ in range(_CORRECTIONS):
+        before = solution
+        step = table.fold(partial(gradient, spec, encoder, solution), Gradient.merge, size)
+        solution = step.correct(solution)
+        if (
+            np.abs(solution.high - before.high) @ model.working_sizes[:-1]
+            <= 1e-12 * model.working_sizes[-1]
+        ):
+            break
+    return solution
+
+
+def _is_exact(model: Model) -> bool:
+    """Whether the residuals are no more than the rounding of the data."""
+    if not model.df or not model.working_sizes[-1]:
+        return True
+    design, sizes = model.design, model.working_sizes
+    target = sizes[-1] + sizes[0] * abs(design.target.centre * design.target.scale)
+    terms = np.abs(model.solution.high) @ (sizes[:-1] * _grain(design, model.solution.root))
+    rounding = min(_EXACT_ROUNDINGS * (EPSILON * target + terms), 1e-6 * sizes[-1])
+    return bool(math.sqrt(model.solution.residual) <= rounding)

@@ -1,0 +1,137 @@
+"""Each row's residual and leverage under a model, and what follows from them in closed form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.arrays import Array, column_squares, row_squares
+from slopewise.model.encoding import Block, Encoder
+from slopewise.model.matrix import Matrix
+from slopewise.model.model import Model
+from slopewise.model.spec import Spec, Usable, usable
+from slopewise.tables.table import Chunk
+
+# A row with leverage this close to 1 is fitted exactly whatever its value.
+PINNED = 1e-10
+
+
+class Whitener:
+    """Turns a block into orthonormal coordinates, whose squared length is the leverage."""
+
+    def __init__(self, model: Model) -> None:
+        slots, solution = model.design.slots, model.solution
+        inverse = np.zeros((len(slots.all), model.rank))
+        inverse[solution.kept] = solution.inverse
+        dense = inverse[slots.dense].T
+        self.to_full: Array | None = None
+        if slots.wide:
+            # Only the part in the dense columns' span varies within a level.
+            span, dense = np.linalg.qr(dense)
+            levels = np.vstack([inverse[slots.wide], np.zeros(model.rank)])
+            inside = levels @ span
+            outside = levels - inside @ span.T
+            self._shifts = np.column_stack([inside, -np.append(solution.high[slots.wide], 0)]).T
+            self._outside = row_squares(outside)
+            self.to_full = np.hstack([span, outside[:-1].T])
+        self._map = np.zeros((len(dense) + 1, len(slots.dense) + 1))
+        self._map[:-1, :-1] = dense
+        self._map[-1] = np.append(-solution.high[slots.dense], 1)
+
+    def apply(self, matrix: Matrix) -> tuple[Matrix, Array, Array]:
+        """The coordinates, their squared length, and the residuals."""
+        mapped = self._map @ matrix.dense
+        if matrix.codes is None:
+            return Matrix(mapped[:-1]), column_squares(mapped[:-1]), mapped[-1]
+        mapped += self._shifts.take(matrix.codes, axis=1)
+        lengths = column_squares(mapped[:-1]) + self._outside.take(matrix.codes)
+        return Matrix(mapped[:-1], matrix.codes, matrix.width), lengths, mapped[-1]
+
+    def full(self, coordinates: Matrix) -> Array:
+        """One row for each orthonormal column."""
+        if self.to_full is None or coordinates.codes is None:
+            return coordinates.dense
+        count = len(coordinates.dense)
+        levels = np.column_stack([self.to_full[:, count:], np.zeros(len(self.to_full))])
+        full: Array = self.to_full[:, :count] @ coordinates.dense + levels[:, coordinates.codes]
+        return full
+
+    def full_square(self, gram: Array) -> Array:
+        return gram if self.to_full is None else self.to_full @ gram @ self.to_full.T
+
+
+@dataclass(frozen=True)
+class Measures:
+    """In working units. With counts, a row's figures are those of one of its copies."""
+
+    used: Usable
+    block: Block
+    coordinates: Matrix
+    leverage: Array
+    residuals: Array
+
+    @cached_property
+    def weighted(self) -> Array:
+        weights = self.used.weights
+        return self.residuals if weights is None else self.residuals * np.sqrt(weights)
+
+    @cached_property
+    def room(self) -> Array:
+        """1 − leverage; NaN for a pinned row, which the others cannot predict."""
+        room: Array = 1 - self.leverage
+        if len(room) and room.min() < PINNED:
+            room[room < PINNED] = np.nan
+        return room
+
+    @cached_property
+    def held_out(self) -> Array:
+        """The weighted residual that the row would have if it were left out."""
+        held_out: Array = self.weighted / self.room
+        return held_out
+
+    @property
+    def fitted(self) -> Array:
+        fitted: Array = self.block.matrix.dense[-1] - self.residuals
+        return fitted
+
+
+@dataclass(frozen=True)
+class Measurer:
+    spec: Spec
+    encoder: Encoder
+    model: Model
+
+    @cached_property
+    def whitener(self) -> Whitener:
+        return Whitener(self.model)
+
+    def measure(self, chunk: Chunk) -> Measures:
+        used = usable(self.spec, chunk, gapless=not self.model.totals.dropped.count)
+        block = self.encoder.encode(used.chunk)
+        coordinates, lengths, residuals = self.whitener.apply(block.matrix)
+        leverage = lengths if used.weights is None else lengths * used.weights
+        return Measures(used, block, coordinates, leverage, residuals)
+
+    def studentized(self, rows: Measures) -> Array:
+        """Each residual over the SD that the other rows give it."""
+        model = self.model
+        if model.df < 2 or not model.has_noise:
+            return np.full(len(rows.residuals), np.nan)
+        rest = (model.residual - rows.weighted * rows.held_out) / (model.df - 1)
+        rest[rest <= 1e-14 * model.noise**2] = np.nan
+        studentized: Array = rows.weighted / np.sqrt(rest * rows.room)
+        return studentized
+
+    def cooks_distance(self, rows: Measures) -> Array:
+        model = self.model
+        if not model.has_noise:
+            return np.full(len(rows.residuals), np.nan)
+        distance: Array = np.square(rows.held_out / model.noise) * rows.leverage / model.rank
+        return distance
+
+    def pulls(self, rows: Measures) -> Array:
+        """How far each row moves the orthonormal columns' coefficients."""
+        weights = rows.used.weights
+        force = rows.held_out if weights is None else rows.held_out * np.sqrt(weights)
+        pulls: Array = self.whitener.full(rows.coordinates) * force
+        return pulls

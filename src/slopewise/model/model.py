@@ -1,0 +1,245 @@
+"""A fitted model: its coefficients and sums of squares in the user's units."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.arrays import Array, column_squares
+from slopewise.formula.expressions import Name, columns_of, evaluate
+from slopewise.model.design import Design
+from slopewise.model.solution import Solution
+from slopewise.model.totals import Totals
+
+
+@dataclass(frozen=True)
+class Model:
+    design: Design
+    totals: Totals
+    solution: Solution
+
+    @property
+    def names(self) -> list[str]:
+        slots = self.design.slots
+        return [slot.name for slot in slots.all[slots.first :]]
+
+    @cached_property
+    def place_of(self) -> dict[str, int]:
+        return {slot.name: place for place, slot in enumerate(self.design.slots.all)}
+
+    @property
+    def rank(self) -> int:
+        return len(self.solution.kept)
+
+    @property
+    def df(self) -> int:
+        return int(self.totals.observations) - self.rank
+
+    @property
+    def slopes(self) -> int:
+        """How many coefficients go beyond the mean."""
+        return self.rank - (self.design.slots.constant is not None)
+
+    @property
+    def noun(self) -> str:
+        """What to call the model in a sentence."""
+        slots = self.design.slots
+        return "line" if len(slots.all) == 2 and slots.bases else "fit"
+
+    @property
+    def has_noise(self) -> bool:
+        return self.df > 0 and not self.solution.exact
+
+    @cached_property
+    def redundant(self) -> list[int]:
+        slots = self.design.slots
+        if self.rank == len(slots.all) - slots.first:
+            return []
+        return sorted(set(range(slots.first, len(slots.all))) - set(self.solution.kept.tolist()))
+
+    @cached_property
+    def null_space(self) -> Array:
+        """For each redundant slot, the working coefficients that give zero in every row."""
+        root, kept, inverse = self.solution.root, self.solution.kept, self.solution.inverse
+        basis = np.zeros((len(root) - 1, len(self.redundant)))
+        basis[self.redundant, np.arange(len(self.redundant))] = 1
+        basis[kept] = -inverse @ ((root[:, kept] @ inverse).T @ root[:, self.redundant])
+        return basis
+
+    @cached_property
+    def relations(self) -> Array:
+        """The null space in raw terms, with 1 for each redundant slot and 0 for the others."""
+        raw = self.design.to_raw @ self.null_space
+        relations: Array = raw @ np.linalg.pinv(raw[self.redundant])
+        return relations
+
+    def _resolved(self, raw: Array) -> Array:
+        """The equivalent raw coefficients that leave the redundant slots out."""
+        if not self.redundant:
+            return raw
+        resolved: Array = raw - self.relations @ raw[self.redundant]
+        resolved[self.redundant] = np.nan
+        return resolved
+
+    @cached_property
+    def estimates(self) -> Array:
+        """One for each slot; NaN where it is redundant."""
+        design, solution = self.design, self.solution
+        if solution.low.any():
+            estimates = self._resolved(self._exact_estimates())
+        else:
+            raw = design.to_raw @ solution.high / design.target.scale
+            estimates = self._resolved(raw + design.offset)
+        if solution.exact and self.df:
+            # In an exact fit a coefficient below the rounding of the data is zero.
+            rounding = 8 * math.sqrt(solution.residual) * self.reach
+            estimates = np.where(np.abs(estimates) <= rounding, 0.0, estimates)
+        return estimates + 0.0
+
+    def _exact_estimates(self) -> Array:
+        scale = Fraction(self.design.target.scale)
+        pairs = zip(self.solution.high.tolist(), self.solution.low.tolist(), strict=True)
+        working = [(Fraction(high) + Fraction(low)) / scale for high, low in pairs]
+        raw = [Fraction(offset) for offset in self.design.offset.tolist()]
+        for slot, place, factor in self.design.expansion(Fraction):
+            raw[slot] += factor * working[place]
+        return np.array([float(value) for value in raw])
+
+    @cached_property
+    def loadings(self) -> Array:
+        """Each raw coefficient in terms of the orthonormal columns' coefficients."""
+        to_raw = self.design.to_raw[:, self.solution.kept] / self.design.target.scale
+        return self._resolved(to_raw @ self.solution.inverse)
+
+    @cached_property
+    def reach(self) -> Array:
+        """Each coefficient's standard error for a working residual SD of 1."""
+        reach: Array = np.hypot.reduce(self.loadings, axis=1, initial=0.0)
+        return reach
+
+    @property
+    def residual(self) -> float:
+        return 0.0 if self.solution.exact else float(self.solution.residual)
+
+    @property
+    def noise(self) -> float:
+        """The residual SD in working units."""
+        return math.sqrt(self.residual / self.df) if self.df else math.nan
+
+    @property
+    def residual_sd(self) -> float:
+        return self.noise / self.design.target.scale
+
+    @property
+    def std_errors(self) -> Array:
+        return self.reach * self.noise
+
+    @property
+    def mass(self) -> float:
+        """The sum of the weights."""
+        return float(self.solution.root[0, 0] ** 2)
+
+    @property
+    def typical_weight(self) -> float:
+        return self.mass / self.totals.observations
+
+    @cached_property
+    def total(self) -> float:
+        """The working sum of squares about the mean."""
+        count = len(columns_of(self.design.formula.target))
+        if (self.totals.lows[:count] == self.totals.highs[:count]).all():
+            return 0.0
+        about_mean = self.solution.root[1:, -1]
+        return float(about_mean @ about_mean)
+
+    def share_of_total(self, squares: float) -> float:
+        """R² for any sum of squared errors."""
+        return 1 - squares / self.total if self.total else math.nan
+
+    @property
+    def r_squared(self) -> float:
+        share = self.share_of_total(self.residual)
+        if self.design.formula.intercept and self.total:
+            return max(0.0, share) if self.rank > 1 else 0.0
+        return share
+
+    @property
+    def uncentered_r_squared(self) -> float:
+        baseline = self._baseline
+        if self.design.formula.intercept or not baseline:
+            return math.nan
+        return 1 - self.residual / baseline
+
+    @property
+    def _baseline(self) -> float:
+        """What R compares a fit with: the mean, or zero where there is no intercept."""
+        if self.design.formula.intercept:
+            return self.total
+        return self.total + self.mass * (self.mean_target * self.design.target.scale) ** 2
+
+    @property
+    def adjusted_r_squared(self) -> float:
+        if not self.df or not self._baseline:
+            return math.nan
+        rows = self.totals.observations - self.design.formula.intercept
+        return 1 - self.residual / self._baseline * rows / self.df
+
+    @property
+    def f_statistic(self) -> float:
+        terms = self.rank - self.design.formula.intercept
+        if not terms or not self.has_noise:
+            return math.nan
+        return max(0.0, self._baseline - self.residual) / terms / self.noise**2
+
+    def in_target_units(self, squares: float) -> float:
+        return squares / self.design.target.scale / self.design.target.scale
+
+    @cached_property
+    def working_means(self) -> Array:
+        """The weighted mean of every working column, the target last."""
+        means: Array = self.solution.root[0] / self.solution.root[0, 0]
+        return means
+
+    @property
+    def mean_target(self) -> float:
+        return float(self.design.target.raw(self.working_means[-1]))
+
+    @cached_property
+    def raw_root(self) -> Array:
+        """Like the solution's root, for the raw columns and without the target."""
+        root: Array = self.solution.root[:, :-1] @ self.design.from_raw
+        return root
+
+    @cached_property
+    def spreads(self) -> Array:
+        """The root of each raw column's sum of squares about its mean."""
+        spreads: Array = np.hypot.reduce(self.raw_root[1:], axis=0)
+        return spreads
+
+    @cached_property
+    def working_sizes(self) -> Array:
+        return np.sqrt(column_squares(self.solution.root))
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        bounds = zip(self.totals.lows.tolist(), self.totals.highs.tolist(), strict=True)
+        return dict(zip(self.design.numeric, bounds, strict=True))
+
+    @cached_property
+    def means(self) -> dict[str, float]:
+        design, means = self.design, {}
+        for key, total in zip(design.numeric, self.totals.sums.tolist(), strict=True):
+            if (place := design.plain_slot(key)) is not None:
+                axis = design.axes[design.slots.base_place[Name(key)]]
+                means[key] = float(axis.raw(self.working_means[place]))
+            else:
+                means[key] = (
+                    self.mean_target if Name(key) == design.formula.target else total / self.mass
+                )
+        return means
+
+    def bases_at(self, values: dict[str, float]) -> dict[int, float]:
+        columns = {key: np.array(value) for key, value in values.items()}
+        return {n: float(evaluate(base, columns)) for n, base in enumerate(self.design.slots.bases)}

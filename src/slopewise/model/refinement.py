@@ -1,0 +1,69 @@
+"""A correcting pass in doubled precision, for coefficients whose last digits are at risk."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.arrays import Array
+from slopewise.formula.expressions import Expression, evaluate
+from slopewise.model import doubled
+from slopewise.model.design import Axis
+from slopewise.model.encoding import Encoder
+from slopewise.model.solution import Solution
+from slopewise.model.spec import Spec, usable
+from slopewise.tables.table import Chunk
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """The columns' cross-products with the residuals, which are zero at the true solution."""
+
+    high: Array
+    low: Array
+    residual: float
+
+    def merge(self, other: "Gradient") -> "Gradient":
+        high, lost = doubled.add(self.high, other.high)
+        return Gradient(high, lost + self.low + other.low, self.residual + other.residual)
+
+    def correct(self, solution: Solution) -> Solution:
+        along = (self.high + self.low)[solution.kept] @ solution.inverse
+        step = np.zeros_like(solution.high)
+        step[solution.kept] = solution.inverse @ along
+        high, low = doubled.add(solution.high, solution.low + step)
+        return replace(
+            solution, high=high, low=low, residual=max(0.0, self.residual - along @ along)
+        )
+
+
+def gradient(spec: Spec, encoder: Encoder, solution: Solution, chunk: Chunk) -> Gradient:
+    used = usable(spec, chunk)
+    high, low = _exact_columns(encoder, used.chunk)
+    weights = np.append(-solution.high, 1)[:, None], np.append(-solution.low, 0)[:, None]
+    residuals = doubled.total(doubled.multiply((high, low), weights), axis=0)
+    weighted = residuals if used.mass is None else doubled.multiply(residuals, (used.mass, 0.0))
+    sums = doubled.total(doubled.multiply((high[:-1], low[:-1]), weighted), axis=1)
+    return Gradient(*sums, float(weighted[0] @ residuals[0]))
+
+
+def _exact_columns(encoder: Encoder, chunk: Chunk) -> tuple[Array, Array]:
+    design, slots = encoder.design, encoder.design.slots
+
+    def working(expression: Expression, axis: Axis) -> doubled.Pair:
+        high, low = doubled.add(evaluate(expression, chunk.values), -axis.centre)
+        return (high, low) if axis.scale == 1 else (high * axis.scale, low * axis.scale)
+
+    bases = [working(base, axis) for base, axis in zip(slots.bases, design.axes, strict=True)]
+    codes = encoder.codes(chunk)
+    high, low = np.empty((2, len(slots.all) + 1, len(chunk)))
+    for place, slot in enumerate(slots.all):
+        factors = [bases[base] for base, power in slot.powers for _ in range(power)]
+        column = factors[0] if factors else (1.0, 0.0)
+        for factor in factors[1:]:
+            column = doubled.multiply(column, factor)
+        high[place], low[place] = column
+        for key, level in slot.levels:
+            elsewhere = codes[key] != level
+            high[place, elsewhere] = low[place, elsewhere] = 0
+    high[-1], low[-1] = working(design.formula.target, design.target)
+    return high, low

@@ -1,0 +1,146 @@
+"""What is to be fitted, and which rows that leaves."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.arrays import NO_ROWS, Array
+from slopewise.errors import DataError
+from slopewise.formula.expressions import Expression, Name, columns_of, evaluate, spelled
+from slopewise.formula.terms import Formula
+from slopewise.formula.tree import Factor
+from slopewise.tables.table import Chunk
+from slopewise.words import exact
+
+LISTED_ROWS = 100
+ASKED, WEIGHTLESS = "left out as asked", "zero weight"
+
+
+def category_key(name: str) -> str:
+    return f"C({name})"
+
+
+def column_name(key: str) -> str:
+    return key[2:-1] if key.startswith("C(") and key.endswith(")") else key
+
+
+def keys_of(factor: Factor) -> tuple[str, ...]:
+    """The table columns that a factor reads."""
+    names = columns_of(factor.base)
+    return (category_key(names[0]),) if factor.as_category else names
+
+
+def feature_keys(formula: Formula) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(key for factor in formula.factors for key in keys_of(factor)))
+
+
+@dataclass(frozen=True)
+class Spec:
+    formula: Formula
+    weights: Expression | None = None
+    counts: str | None = None
+    order: str | None = None
+    without: Array = field(default_factory=lambda: NO_ROWS)
+    shared: tuple[str, ...] = ()
+    """Further columns that a row must have, so that rival models use the same rows."""
+    until: float | None = None
+    """Use only rows whose place in the order is below this."""
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        weights = columns_of(self.weights) if self.weights else ()
+        named = (*columns_of(self.formula.target), *feature_keys(self.formula), *weights)
+        return tuple(dict.fromkeys(filter(None, (*named, self.counts, self.order, *self.shared))))
+
+
+@dataclass(frozen=True)
+class Dropped:
+    count: int = 0
+    rows: tuple[int, ...] = ()
+    reasons: dict[str, int] = field(default_factory=dict)
+
+    def merge(self, later: "Dropped") -> "Dropped":
+        if not later.count:
+            return self
+        rows = (self.rows + later.rows)[:LISTED_ROWS]
+        reasons = Counter(self.reasons) + Counter(later.reasons)
+        return Dropped(self.count + later.count, rows, dict(sorted(reasons.items())))
+
+
+@dataclass(frozen=True)
+class Usable:
+    """The rows of a chunk that enter the fit."""
+
+    chunk: Chunk
+    weights: Array | None
+    counts: Array | None
+    dropped: Dropped
+
+    @cached_property
+    def mass(self) -> Array | None:
+        """Each row's whole weight in a sum of squares."""
+        if self.weights is None or self.counts is None:
+            return self.counts if self.weights is None else self.weights
+        mass: Array = self.weights * self.counts
+        return mass
+
+
+_NONE_DROPPED = Dropped()
+
+
+def missing_in(values: Array) -> Array:
+    return np.isnan(values) if values.dtype.kind == "f" else values < 0
+
+
+def usable(spec: Spec, chunk: Chunk, *, gapless: bool = False) -> Usable:
+    """`gapless` promises that no cell is missing, which saves looking."""
+    reasons: dict[str, Array] = {}
+    for key in () if gapless else spec.keys:
+        if (gaps := missing_in(chunk.values[key])).any():
+            reasons[f"missing {column_name(key)}"] = gaps
+    if len(spec.without) and len(places := chunk.places_of(spec.without)):
+        reasons[ASKED] = np.zeros(len(chunk), bool)
+        reasons[ASKED][places] = True
+    if spec.until is not None and spec.order:
+        reasons["later"] = chunk.values[spec.order] >= spec.until
+    weights = counts = None
+    gone = np.logical_or.reduce(list(reasons.values())) if reasons else None
+    if spec.weights:
+        weights = np.broadcast_to(evaluate(spec.weights, chunk.values), len(chunk))
+        _require_weights(weights, spec.weights, chunk, gone, "A weight is a finite number")
+    if spec.counts:
+        counts = chunk.values[spec.counts]
+        whole = np.where(counts == np.rint(counts), counts, -1)
+        _require_weights(whole, Name(spec.counts), chunk, gone, "A count is a whole number")
+    for held in (weights, counts):
+        if held is not None and not held.all():
+            reasons[WEIGHTLESS] = reasons.get(WEIGHTLESS, False) | (held == 0)
+            gone = np.logical_or.reduce(list(reasons.values()))
+    if gone is None:
+        return Usable(chunk, weights, counts, _NONE_DROPPED)
+    lost, kept = np.flatnonzero(gone), np.flatnonzero(~gone)
+    dropped = Dropped(
+        len(lost),
+        tuple(chunk.numbers(lost[:LISTED_ROWS]).tolist()),
+        {reason: int(np.count_nonzero(rows)) for reason, rows in sorted(reasons.items())},
+    )
+    weights, counts = (None if held is None else held[kept] for held in (weights, counts))
+    return Usable(chunk.at(kept), weights, counts, dropped)
+
+
+def _require_weights(
+    values: Array, expression: Expression, chunk: Chunk, gone: Array | None, rule: str
+) -> None:
+    if not len(values) or (values.min() >= 0 and values.max() < np.inf):
+        return
+    bad = ~(np.isfinite(values) & (values >= 0))
+    places = np.flatnonzero(bad if gone is None else bad & ~gone)[:1]
+    if len(places):
+        row = chunk.numbers(places)[0]
+        value = np.broadcast_to(evaluate(expression, chunk.values), len(chunk))[places[0]]
+        raise DataError(
+            f"{spelled(expression, str)} is {exact(value)} in row {row}. {rule} and is never "
+            f"negative. Correct it, or leave the row out with --without {row}."
+        )
