@@ -1,0 +1,1 @@
+"""One file for each kind of finding; `diagnosis` runs them and `causes` lets them compete."""

@@ -1,0 +1,115 @@
+"""Everything that a check can look at, and the refits that remedies need."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.arrays import Array
+from slopewise.checks.finding import Estimate, Phrase, Refit
+from slopewise.errors import SlopewiseError
+from slopewise.formula.parser import parse_expression, parse_formula
+from slopewise.formula.terms import Formula, expand
+from slopewise.model.encoding import Encoder
+from slopewise.model.fitting import fit_model
+from slopewise.model.measures import Measurer
+from slopewise.model.model import Model
+from slopewise.model.sample import Sample
+from slopewise.model.spec import Spec
+from slopewise.tables.table import Table
+from slopewise.words import listed, shortened
+
+Labeller = Callable[[Array], list[str] | None]
+_NAMED_ROWS = 6
+
+
+@dataclass(frozen=True)
+class Case:
+    table: Table
+    measurer: Measurer
+    sample: Sample
+    labels: Labeller
+
+    @property
+    def model(self) -> Model:
+        return self.measurer.model
+
+    @property
+    def spec(self) -> Spec:
+        return self.measurer.spec
+
+    def changed(self, formula: Formula | None = None, without: Sequence[int] | Array = ()) -> Spec:
+        rows = np.union1d(self.spec.without, np.asarray(without, np.int64))
+        return replace(self.spec, formula=formula or self.spec.formula, without=rows)
+
+    def refit(
+        self,
+        formula: Formula | None = None,
+        without: Sequence[int] | Array = (),
+        weights: str | None = None,
+    ) -> Refit | None:
+        """The changed model on all rows, or None if it cannot be fitted."""
+        # Through its text, so that the terms come in the order that the pasted command gives.
+        spec = self.changed(formula and expand(parse_formula(formula.text)), without)
+        if weights:
+            spec = replace(spec, weights=parse_expression(weights))
+        model = attempt(self.table, spec)
+        return model and Refit(model, tuple(spec.without.tolist()), weights)
+
+    def under(self, spec: Spec, model: Model | None = None) -> "Case | None":
+        """The same sample under another model, by default one fitted to the sample."""
+        chunk = self.sample.chunk
+        if model is None:
+            drawn = (
+                chunk if self.sample.complete else chunk.at(np.flatnonzero(~self.sample.standout))
+            )
+            if not (model := attempt(replace(self.table, whole=drawn, length=len(drawn)), spec)):
+                return None
+            chunk = drawn
+        measurer = Measurer(spec, Encoder(model.design, self.table.columns), model)
+        with np.errstate(all="ignore"):
+            rows = measurer.measure(chunk)
+        kept = np.isin(self.sample.chunk.numbers(), rows.used.chunk.numbers())
+        sample = Sample(rows.used.chunk, rows, self.sample.rate, self.sample.standout[kept])
+        return Case(self.table, measurer, sample, self.labels)
+
+    def name_rows(self, rows: Sequence[int] | Array, total: int = 0) -> str:
+        return name_rows(rows, self.labels(np.asarray(rows[:_NAMED_ROWS])), total)
+
+    def slope_change(self, refit: Refit | None, terms: Sequence[str] = ()) -> Phrase:
+        """ "the slope is 0.345, not 0.500", for the coefficient that the refit moves most."""
+        if refit is None:
+            return ()
+        before, after = self.model, refit.model
+        moves = {}
+        for name in (
+            terms or before.names[len(before.names) > 1 and before.design.formula.intercept :]
+        ):
+            if name in after.place_of:
+                place = before.place_of[name]
+                move = abs(after.estimates[after.place_of[name]] - before.estimates[place])
+                moves[name] = np.nan_to_num(move / before.reach[place], nan=-1)
+        if not moves or max(moves.values()) < 0:
+            return ()
+        name = max(moves, key=moves.__getitem__)
+        what = "the slope" if before.noun == "line" else f"the coefficient of {name}"
+        return what, " is ", Estimate(name, refitted=True), ", not ", Estimate(name)
+
+
+def attempt(table: Table, spec: Spec) -> Model | None:
+    try:
+        return fit_model(table, spec, every_digit=False)
+    except SlopewiseError:
+        return None
+
+
+def name_rows(rows: Sequence[int] | Array, labels: list[str] | None, total: int = 0) -> str:
+    """ "row 3", or "rows 3 (Köln) and 7 (Gent)"."""
+    names = [str(row) for row in rows[:_NAMED_ROWS]]
+    if labels:
+        names = [
+            f"{n} ({shortened(label, 30)})" if label else n
+            for n, label in zip(names, labels, strict=False)
+        ]
+    total = max(total, len(rows))
+    return f"{'row' if total == 1 else 'rows'} {listed(names, _NAMED_ROWS, total=total)}"

@@ -1,0 +1,118 @@
+"""The competition between explanations, so that a cause is reported and its symptoms are not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from slopewise.checks.bends import Bend, find_bend
+from slopewise.checks.case import Case
+from slopewise.checks.dependence import Memory, find_memory
+from slopewise.checks.fans import Fan, find_fan
+from slopewise.checks.scene import Cause, Scene, scene_of, under
+from slopewise.checks.strays import Crowd, Strays, find_strays
+
+MOST_BENDS = 3
+# Once a bend explains all but this share of the squared error, what remains is mostly the
+# difference between the true curve and the one fitted, and is not searched.
+_NOTHING_LEFT = 1e-3
+
+Rival = Bend | Strays | Fan | Memory
+Kind = TypeVar("Kind")
+
+
+@dataclass
+class Search:
+    """Admit the strongest rival, look again under its remedy, and at last retest each one."""
+
+    case: Case
+    causes: list[Rival] = field(default_factory=list)
+    slight: list[Rival] = field(default_factory=list)
+    """Real, but too small to matter."""
+    _scenes: dict[tuple[int, ...], tuple[Scene, Sequence[Cause]]] = field(default_factory=dict)
+
+    @cached_property
+    def _everyone(self) -> Scene:
+        return scene_of(self.case)
+
+    @cached_property
+    def _drawn(self) -> Scene:
+        """Without the rows picked for being extreme, which would distort any average."""
+        standout = self.case.sample.standout[self._everyone.places]
+        return self._everyone.at(np.flatnonzero(~standout)) if standout.any() else self._everyone
+
+    @cached_property
+    def _crowd(self) -> Crowd:
+        model, sample = self.case.model, self.case.sample
+        values = np.unique(sample.measures.block.matrix.dense[-1])
+        grain = 0.0
+        if 1 < len(values) <= len(sample.chunk) / 2:
+            step = float(np.median(np.diff(values))) * np.sqrt(model.typical_weight) / model.noise
+            grain = min(step / np.sqrt(12), 1.0) if len(values) > 2 else 1.0
+        return Crowd(model.totals.observations, sample.standout, grain)
+
+    def scene(self, causes: Sequence[Cause], *, everyone: bool = False) -> Scene:
+        start = self._everyone if everyone else self._drawn
+        key = (id(start), *map(id, causes))
+        if key not in self._scenes:
+            self._scenes[key] = under(start, causes), list(causes)
+        return self._scenes[key][0]
+
+    def others(self, kind: type) -> list[Rival]:
+        """The causes to remedy while looking for `kind`."""
+        # Taking out the memory would smear a stray over its neighbours.
+        excluded = (kind, Memory) if kind is Strays else kind
+        return [cause for cause in self.causes if not isinstance(cause, excluded)]
+
+    def found(self, kind: type[Kind]) -> list[Kind]:
+        """Those that matter, or else a slight one."""
+        matching = [cause for cause in self.causes if isinstance(cause, kind)]
+        return matching or [rival for rival in self.slight if isinstance(rival, kind)]
+
+    def _look_for(self, kind: type, retesting: Rival | None = None) -> Rival | None:
+        if kind is Bend:
+            scene = self.scene([cause for cause in self.causes if cause is not retesting])
+            return find_bend(scene, retesting.features if isinstance(retesting, Bend) else None)
+        if kind is Strays:
+            return find_strays(self.scene(self.others(Strays), everyone=True), self._crowd)
+        return (find_fan if kind is Fan else find_memory)(self.scene(self.others(kind)))
+
+    def run(self) -> "Search":
+        while rivals := self._rivals():
+            serious = [rival for rival in rivals if rival.matters]
+            if not serious:
+                self.slight = rivals
+                break
+            self.causes.append(self._winner(serious))
+        for cause in self.causes[:-1]:
+            again = self._look_for(type(cause), cause)
+            place = next(n for n, held in enumerate(self.causes) if held is cause)
+            self.causes[place : place + 1] = [again] if again and again.matters else []
+            if again and not again.matters:
+                self.slight.append(again)
+        return self
+
+    def _rivals(self) -> list[Rival]:
+        bends = [cause for cause in self.causes if isinstance(cause, Bend)]
+        straight = self.scene(self.others(Bend)).fit.squares
+        if self.scene(self.causes).fit.squares < max(
+            _NOTHING_LEFT * straight, 1e-22 * len(self._drawn)
+        ):
+            return []
+        kinds = [Strays, Fan, *([Memory] if self.case.spec.order else [])]
+        kinds = [kind for kind in kinds if not any(isinstance(c, kind) for c in self.causes)]
+        rivals = map(self._look_for, [Bend] * (len(bends) < MOST_BENDS) + kinds)
+        return [rival for rival in rivals if rival]
+
+    def _winner(self, rivals: list[Rival]) -> Rival:
+        bend = next((rival for rival in rivals if isinstance(rival, Bend)), None)
+        if bend and any(isinstance(rival, Memory) for rival in rivals):
+            # Long runs look like a bend, and a bend like long runs. Only the runs that a
+            # bend leaves behind are real, and the bend must then hold its own against them.
+            left = find_memory(self.scene([*self.causes, bend]))
+            rivals = [r for r in rivals if not isinstance(r, Memory)]
+            if left and left.matters:
+                return left
+        return max(rivals, key=lambda rival: rival.evidence)

@@ -1,0 +1,32 @@
+"""How unlikely an improvement in fit is by luck alone."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+# Each search may raise a false warning on about this share of sound tables. Very small tables
+# run fewer searches, so each gets more of the allowance.
+FALSE_ALARMS, FALSE_ALARMS_WHEN_SMALL, SMALL_ROWS = 0.003, 0.007, 20
+
+
+def needed_evidence(rows: int) -> float:
+    return -math.log(FALSE_ALARMS_WHEN_SMALL if rows < SMALL_ROWS else FALSE_ALARMS)
+
+
+def surprise(gain: Any, terms: Any, squares: float, df: float) -> Any:
+    """−log p of the F test that `terms` more columns take `gain` from `squares` on `df`."""
+    left = np.clip(1 - gain / squares, 1e-30, 1)
+    spare, terms = np.maximum(df - terms, 1e-9) / 2, np.maximum(terms, 1e-9) / 2
+    chance = special.betainc(spare, terms, left)
+    if np.all(chance > 1e-290):
+        return -np.log(chance)
+    # Past the range of a float, the leading term of the tail stands in for it.
+    tail = spare * np.log(left) + (terms - 1) * np.log1p(1e-16 - left)
+    tail -= np.log(spare) + special.betaln(spare, terms)
+    return np.where(chance > 1e-290, -np.log(np.maximum(chance, 1e-290)), -tail)
+
+
+def log_choices(total: float, chosen: float) -> float:
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)

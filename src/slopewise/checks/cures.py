@@ -1,0 +1,148 @@
+"""The best simple change of formula that straightens the bends."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.checks.bends import Bend, Feature, find_bend
+from slopewise.checks.case import Case
+from slopewise.checks.scene import scene_of
+from slopewise.formula.expressions import Call, Expression, Name, columns_of, evaluate
+from slopewise.formula.terms import Formula
+from slopewise.formula.tree import Factor
+from slopewise.model.design import Design
+from slopewise.model.spec import Spec, keys_of
+
+# In units of twice the log-likelihood: what a further term must earn, and a transform.
+_TERM_PRICE, _TRANSFORM_PRICE = 7.0, 5.0
+# What is left of a bend can be real, yet too small beside the original to need more.
+_CURED_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Cure:
+    formula: Formula
+    steps: tuple[str, ...]
+    """What was done, in words."""
+
+
+def factor_of(design: Design, feature: Feature) -> Factor | None:
+    """None for the fitted values, which are no term of the formula."""
+    if isinstance(feature, str):
+        return next(f for f in design.formula.factors if keys_of(f) == (feature,))
+    return Factor(design.slots.bases[feature]) if feature < len(design.slots.bases) else None
+
+
+def find_cure(case: Case, bends: Sequence[Bend], spec: Spec) -> Cure | None:
+    """`spec` leaves out any outliers, which must not choose the cure."""
+    start = current = case.under(spec)
+    steps: list[str] = []
+    for bend in bends:
+        if start is None or current is None:
+            return None
+        factors = [factor_of(case.model.design, feature) for feature in bend.features]
+        if steps and not _still_bends(start, current, factors):
+            continue
+        trials = []
+        for formula, step in _candidates(current, factors):
+            if (trial := case.under(replace(spec, formula=formula))) and trial.model.df > 0:
+                trials.append((_cost(start, trial), step, trial))
+        trials.sort(key=lambda entry: entry[0])
+        cured = (entry for entry in trials if not _still_bends(start, entry[2], factors))
+        if not (best := next(cured, None)):
+            return None
+        steps.append(best[1])
+        current = best[2]
+    return Cure(current.spec.formula, tuple(steps)) if current else None
+
+
+def _can_log(case: Case, expression: Expression) -> bool:
+    if (
+        not isinstance(expression, Name)
+        or case.model.design.columns[expression.name].kind != "number"
+    ):
+        return False
+    return case.model.ranges[expression.name][0] > 0
+
+
+def _candidates(case: Case, factors: list[Factor | None]) -> Iterator[tuple[Formula, str]]:
+    formula = case.spec.formula
+    if _can_log(case, formula.target):
+        logged = Call("log", formula.target)
+        yield replace(formula, target=logged), f"{Factor(logged).spelled(str)} as the target"
+    known = [factor for factor in factors if factor and _base_in(formula, factor)]
+    if len(known) == 2:
+        yield (
+            formula.plus(tuple(known)),
+            f"the interaction {':'.join(f.spelled(str) for f in known)}",
+        )
+    elif known and len(factors) == 1:
+        base = known[0].base
+        powers = [factor.power for factor in formula.factors if factor.base == base]
+        if max(powers) < 2:
+            yield (
+                formula.plus((Factor(base, 2),)),
+                f"a squared term, {Factor(base, 2).spelled(str)}",
+            )
+        if max(powers) < 3:
+            cubic = formula.plus((Factor(base),), (Factor(base, 2),), (Factor(base, 3),))
+            yield cubic, f"a cubic in {Factor(base).spelled(str)}"
+        if _can_log(case, base):
+            logged = Call("log", base)
+            step = f"{Factor(logged).spelled(str)} in place of {Factor(base).spelled(str)}"
+            yield formula.replacing(base, logged), step
+            if _can_log(case, formula.target):
+                both = replace(formula.replacing(base, logged), target=Call("log", formula.target))
+                yield (
+                    both,
+                    f"logs of both {case.model.design.target_name} and {columns_of(base)[0]}",
+                )
+        if min(powers) > 1:
+            yield formula.plus((Factor(base),)), f"the plain term {Factor(base).spelled(str)}"
+    if not formula.intercept:
+        yield replace(formula, intercept=True), "an intercept"
+
+
+def _base_in(formula: Formula, factor: Factor) -> bool:
+    return any(held.base == factor.base for held in formula.factors)
+
+
+def _error_on_own_scale(start: Case, trial: Case) -> float:
+    """The residual sum of squares; for a logged target, scaled as Box and Cox scale it."""
+    model = trial.model
+    squares = model.in_target_units(model.solution.residual)
+    if trial.spec.formula.target != start.spec.formula.target:
+        logs = evaluate(trial.spec.formula.target, trial.sample.chunk.values)
+        squares *= math.exp(2 * np.average(logs, weights=trial.sample.measures.used.counts))
+    return max(squares, 1e-300)
+
+
+def _cost(start: Case, trial: Case) -> float:
+    before, after = start.spec.formula, trial.spec.formula
+    transforms = (before.target != after.target) + len(set(before.factors) - set(after.factors))
+    price = _TERM_PRICE * (trial.model.rank - start.model.rank) + _TRANSFORM_PRICE * transforms
+    return trial.model.totals.observations * math.log(_error_on_own_scale(start, trial)) + price
+
+
+def _still_bends(start: Case, trial: Case, factors: list[Factor | None]) -> bool:
+    if not trial.model.has_noise:
+        return False
+    scene, design = scene_of(trial), trial.model.design
+    features = tuple(_feature_in(design, factor) for factor in factors)
+    left = find_bend(scene, features)
+    if not left or not left.matters:
+        return False
+    remaining = _error_on_own_scale(start, trial) * left.size**2 / (1 + left.size**2)
+    return remaining > _CURED_SHARE**2 * _error_on_own_scale(start, start)
+
+
+def _feature_in(design: Design, factor: Factor | None) -> Feature:
+    slots = design.slots
+    if factor is None:
+        return len(slots.bases)
+    if key := slots.category_of(factor):
+        return key
+    logged = slots.base_place.get(Call("log", factor.base), 0)
+    return slots.base_place.get(factor.base, logged)

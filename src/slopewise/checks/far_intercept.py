@@ -1,0 +1,63 @@
+"""`far-intercept`: the intercept describes a row that is far from all the data."""
+
+import math
+
+import numpy as np
+
+from slopewise import words
+from slopewise.checks.finding import Evidence, Gap, Part, Value
+from slopewise.formula.expressions import Name, columns_of, inverted
+from slopewise.model.model import Model
+from slopewise.model.spec import column_name
+
+# Zero is far when it lies beyond the data by more than this share of their range.
+FAR = 0.5
+_NAMED = 3
+
+
+def check(model: Model) -> Evidence | None:
+    design, slots = model.design, model.design.slots
+    if not design.formula.intercept:
+        return None
+    far = {}
+    for base in slots.bases:
+        zero = inverted(base, 0.0)
+        if zero is not None:
+            name = columns_of(base)[0]
+            low, high = model.ranges[name]
+            if high > low and max(low - zero, zero - high) > FAR * (high - low):
+                far[name] = float(zero)
+    if not far:
+        return None
+    first = next(iter(far))
+    low, high = model.ranges[first]
+    phrase: list[Part] = [
+        f"The intercept is for {first} = {words.number(far[first])}, far from the data ("
+    ]
+    phrase += [Value(first, low), " to ", Value(first, high), ")"]
+    if len(far) > 1:
+        phrase.append(f", and likewise for {words.listed(list(far)[1:], _NAMED)}")
+    phrase.append(", so it only anchors the fit.")
+    bases = model.bases_at(model.means)
+    if all(map(math.isfinite, bases.values())):
+        numeric = [key for key in design.features if key in model.means]
+        fitted = float(design.row(bases, {}) @ model.solution.high)
+        where: list[Part] = [f"the mean {first}, ", Value(first, model.means[first])]
+        phrase += [" At ", *(where if len(numeric) == 1 else ["the means of the features"])]
+        baselines = [f"{column_name(key)} = {levels[0]}" for key, levels in slots.levels.items()]
+        phrase.append(f", with {words.listed(baselines, _NAMED)}" if baselines else "")
+        target, raw = design.formula.target, design.target.raw(fitted)
+        own = inverted(target, np.float64(raw))
+        if own is None:
+            phrase += [
+                f", the fitted {design.target_name} is ",
+                Gap(raw * design.target.scale),
+                ".",
+            ]
+        else:
+            name = columns_of(target)[0]
+            typical = "fitted" if isinstance(target, Name) else "typical"
+            phrase += [f", the {typical} {name} is ", Value(name, float(own)), "."]
+    return Evidence(
+        "far-intercept", "note", "the intercept is far from the data", tuple(phrase), tuple(far)
+    )

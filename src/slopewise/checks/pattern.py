@@ -1,0 +1,119 @@
+"""`pattern`: structure that is no bend, stray or fan, such as bands, rings or clumps."""
+
+import math
+
+import numpy as np
+
+from slopewise import words
+from slopewise.arrays import Array
+from slopewise.checks.case import Case
+from slopewise.checks.finding import Evidence
+from slopewise.checks.scene import Scene, fixed_noise
+
+FEWEST_ROWS = 40
+# Neighbours along a feature must have close residuals this many times as often as by luck.
+CROWDING, CROWDING_SCORE = 1.3, 4.0
+# A gap between bands must be this empty beside the thinner band.
+GAP_DEPTH, GAP_SCORE = 0.4, 3.7
+_NEIGHBOURS, _CLOSE = 8, 0.06
+_BINS, _WINDOWS = 96, np.array([4, 8, 16])[:, None]
+_MOST_DRIVERS = 10
+
+
+def check(case: Case, scene: Scene) -> Evidence | None:
+    if scene.fit.df < FEWEST_ROWS - 2:
+        return None
+    model = case.model
+    target = case.sample.measures.block.matrix.dense[-1][scene.places]
+    values = np.unique(target)
+    if len(values) == 2:
+        return _finding(
+            f"{model.design.target_name} takes only two values",
+            "The residuals form two bands, because the target takes only two values. The fit then "
+            "describes a share of rows, and can predict values that cannot occur; logistic "
+            "regression is made for such a target.",
+        )
+    residuals = scene.fit.residuals
+    if len(values) < len(target):
+        residuals = residuals + _dither(target, values) * scene.root / scene.unit
+    if bands := _bands(residuals):
+        return _finding(
+            "the rows fall into separate bands",
+            f"The residuals fall into separate bands, with {words.percent(bands)} of the rows "
+            f"below the clearest gap, so the {case.model.noun} may run where few rows are. Look for a "
+            "grouping that the formula lacks, and add it or fit each group with --by.",
+        )
+    if crowded := _crowding(scene, residuals):
+        driver, ratio = crowded
+        is_base = driver < len(model.design.slots.bases)
+        name = model.design.base_name(driver) if is_base else "the fitted value"
+        return _finding(
+            f"the rows form a pattern that no {'line' if case.model.noun == 'line' else 'plane'} describes",
+            f"Along {name} the residuals form a pattern, such as clumps, rings or crossing lines: "
+            f"neighbouring rows have nearly the same residual {words.number(ratio, 2)} times as "
+            "often as plain scatter would give. Look at the plot before using any number here.",
+            (name,) * is_base,
+        )
+    return None
+
+
+def _finding(headline: str, sentence: str, terms: tuple[str, ...] = ()) -> Evidence:
+    return Evidence("pattern", "warning", headline, (sentence,), terms)
+
+
+def _dither(target: Array, values: Array) -> Array:
+    """Spreads a rounded target over its rounding step, whose stripes are no pattern."""
+    steps = np.diff(values)
+    below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
+    widths: Array = np.minimum(below, above)[values.searchsorted(target)]
+    return widths * (fixed_noise(len(target) + 1)[1:] - 0.5)
+
+
+def _bands(residuals: Array) -> float | None:
+    """The share of rows below a gap that has many rows on both sides, if there is one."""
+    ordered, count = np.sort(residuals), len(residuals)
+    low, high = ordered[count // 50], ordered[-1 - count // 50]
+    margin = (high - low) / 8
+    below = ordered.searchsorted(np.linspace(low - margin, high + margin, _BINS + 1))
+    starts = np.arange(_BINS)
+    ends = below[np.minimum(starts + _WINDOWS, _BINS)]
+    inside = ends - below[:-1]
+    before = np.maximum.accumulate(inside, axis=1)
+    after = np.maximum.accumulate(inside[:, ::-1], axis=1)[:, ::-1]
+    peak = np.minimum(before, after)
+    scores = (peak - inside) / np.sqrt(peak + inside + 1)
+    scores[(inside > GAP_DEPTH * peak) | (below[:-1] < 0.08 * count) | (ends > 0.92 * count)] = 0
+    best = int(scores.argmax())
+    return float(below[best % _BINS] / count) if scores.flat[best] >= GAP_SCORE else None
+
+
+def _crowding(scene: Scene, residuals: Array) -> tuple[int, float] | None:
+    """The driver along which neighbours most often share a residual's rank, if that is often."""
+    count = len(scene)
+    if not len(scene.drivers):
+        return None
+    drivers = np.r_[: min(len(scene.drivers) - 1, _MOST_DRIVERS), len(scene.drivers) - 1]
+    ranks = np.empty(count, np.int32)
+    ranks[residuals.argsort()] = np.arange(count)
+    reach = int(_CLOSE * count)
+    by_luck = reach * (2 * count - reach - 1) / (count * (count - 1))
+    sorting = scene.sorting[drivers]
+    close, pairs = np.zeros((2, len(drivers)))
+    ranked, exact = ranks[sorting], scene.fit.residuals[sorting]
+    has_copies = len(np.unique(scene.fit.residuals)) < count
+    for step in range(1, _NEIGHBOURS + 1):
+        near = np.abs(ranked[:, step:] - ranked[:, :-step]) <= reach
+        if has_copies:
+            # Copies of one row are no evidence.
+            differ = exact[:, step:] != exact[:, :-step]
+            near &= differ
+            pairs += differ.sum(axis=1)
+        else:
+            pairs += count - step
+        close += near.sum(axis=1)
+    expected = pairs * by_luck + 1e-9
+    scores = (close - expected) / np.sqrt(expected * (1 - by_luck))
+    best = int(scores.argmax())
+    ratio = float(close[best] / expected[best])
+    needed = CROWDING_SCORE + 0.3 * math.log(len(drivers))
+    return (int(drivers[best]), ratio) if scores[best] >= needed and ratio >= CROWDING else None

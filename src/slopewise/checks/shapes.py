@@ -1,0 +1,109 @@
+"""The findings about the residuals' shape, from the causes that won their competition."""
+
+from dataclasses import dataclass, field
+
+from slopewise.arrays import NO_ROWS
+from slopewise.checks import curve, dependence, outlier, pattern, uneven_spread
+from slopewise.checks.bends import Bend
+from slopewise.checks.case import Case
+from slopewise.checks.causes import Search
+from slopewise.checks.cures import find_cure
+from slopewise.checks.dependence import Memory
+from slopewise.checks.fans import Fan
+from slopewise.checks.finding import Evidence
+from slopewise.checks.strays import Strays
+from slopewise.model.sequence import sum_stretches
+from slopewise.model.spread import Profile
+from slopewise.model.uncertainty import Uncertainty
+
+# Which remedy can explain which symptoms. A symptom is not reported if it is gone when the
+# search is run again under that remedy. Within one search, `causes` settles the same question.
+EXPLAINS = {
+    "left-out-column": (Bend, Strays, Fan, Memory),
+    "curve": (Strays, Fan),
+}
+
+
+@dataclass
+class Shapes:
+    search: Search
+    """It leaves out any row that decides a slope; `case` has all the rows."""
+    case: Case
+    robust: Uncertainty
+    findings: list[Evidence] = field(default_factory=list)
+    quoted: Uncertainty | None = None
+    profile: Profile | None = None
+    _symptoms: set[type] = field(default_factory=set)
+
+    def report(self, wider: Case | None) -> "Shapes":
+        """`wider` is the case with a left-out column added, if one was found."""
+        search = self.search
+        if wider and search.causes:
+            self._discount("left-out-column", wider)
+        self._report_memory()
+        if Bend not in self._symptoms:
+            self._report_bends()
+        if Strays not in self._symptoms:
+            self._report_strays()
+        self._report_fan()
+        if not any(isinstance(cause, Bend) for cause in search.causes):
+            found = pattern.check(search.case, search.scene(search.causes))
+            if found and wider and wider.model.has_noise:
+                again = Search(wider).run()
+                found = found if pattern.check(wider, again.scene(again.causes)) else None
+            self.findings += [found] if found else []
+        return self
+
+    def _discount(self, remedy: str, remedied: Case) -> None:
+        left = Search(remedied).run().causes if remedied.model.has_noise else []
+        gone = (k for k in EXPLAINS[remedy] if not any(isinstance(cause, k) for cause in left))
+        self._symptoms.update(gone)
+
+    def _report_memory(self) -> None:
+        case = self.case
+        memory = next(iter(self.search.found(Memory)), None)
+        if not case.spec.order or (not memory and case.sample.complete):
+            return
+        stretches = sum_stretches(case.table, case.measurer, case.sample)
+        if not case.sample.complete:
+            rivals = filter(None, (memory, dependence.memory_of_stretches(stretches)))
+            memory = max(rivals, key=lambda found: found.correlation, default=None)
+        if memory:
+            self.quoted = stretches.hac()
+            self.findings.append(dependence.report(case, memory, self.quoted))
+
+    def _report_bends(self) -> None:
+        search, case = self.search, self.case
+        if not (bends := search.found(Bend)):
+            return
+        cure = None
+        if bends[0].matters:
+            strays = [cause.numbers for cause in search.found(Strays) if cause.matters]
+            cure = find_cure(case, bends, case.changed(without=strays[0] if strays else NO_ROWS))
+        found = curve.report(case, search.scene(search.others(Bend)), bends, cure)
+        self.findings.append(found)
+        logged = found.refit and found.refit.model.design.formula.target != case.spec.formula.target
+        if found.refit and logged and search.others(Bend):
+            formula = found.refit.model.design.formula
+            if remedied := case.under(case.changed(formula), found.refit.model):
+                self._discount("curve", remedied)
+
+    def _report_strays(self) -> None:
+        search = self.search
+        for strays in search.found(Strays):
+            others = search.others(Strays)
+            scene = search.scene(others, everyone=True)
+            rows = outlier.all_rows(search.case, scene, strays, others)
+            if len(rows):
+                self.findings.append(outlier.report(self.case, scene, strays, rows))
+
+    def _report_fan(self) -> None:
+        search, case = self.search, self.case
+        for fan in search.found(Fan):
+            scene = search.scene(search.others(Fan))
+            self.quoted = self.quoted or self.robust
+            self.profile = uneven_spread.profile_of(scene, fan)
+            symptom = Fan in self._symptoms and fan.matters
+            self.findings.append(
+                uneven_spread.report(case, scene, fan, self.quoted, symptom=symptom)
+            )

@@ -1,0 +1,197 @@
+"""Searching for rows that do not belong with the rest, even where they hide each other."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from slopewise.arrays import Array, middle
+from slopewise.checks.chance import log_choices, needed_evidence, surprise
+from slopewise.checks.scene import RIDGE, Scene, Trial
+
+# Rows matter when they inflate the residual SD by this factor or move the fit by this share of
+# it, and stand clear of the rest. A tail that merely thins out has to do more.
+INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 1.4
+_KEPT_SHARE, _STEPS = 0.6, 3
+_MOST_STRAYS, _MOST_APART = 0.4, 0.25
+_FAR = 3.0
+# A tight group far from the rest is likelier a group of its own than the end of a curve.
+_TIGHT_GROUP_CREDIT = 6.0
+_BATCHED_COLUMNS = 24
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """How the scene's rows stand for the table's."""
+
+    rows: float
+    standout: Array
+    """For each row of the sample, whether it was picked for being extreme."""
+    grain: float
+    """The SD that rounding of the target alone would give the residuals."""
+
+    def weights(self, scene: Scene) -> Array:
+        standout = self.standout[scene.places]
+        drawn = max(1, len(scene) - int(standout.sum()))
+        return np.where(standout, 1.0, max(1.0, (self.rows - standout.sum()) / drawn))
+
+
+@dataclass(frozen=True)
+class Strays:
+    numbers: Array
+    evidence: float
+    matters: bool
+    offsets: Array
+    """Each one's distance from the fit of the others, on the scene's scale."""
+    scores: Array
+    """The same in SDs of the others."""
+    coefficients: Array
+    cut: float
+    """A weighted distance that parts them from the others."""
+    apart: int | None
+    """The driver along which they lie apart as a group."""
+
+    def remedied(self, scene: Scene) -> Scene:
+        return scene.at(np.flatnonzero(~np.isin(scene.numbers, self.numbers)))
+
+
+def find_strays(scene: Scene, crowd: Crowd) -> Strays | None:
+    if scene.fit.df < 3:
+        return None
+    found, seen = [], set()
+    for chosen, apart in _candidates(scene, crowd):
+        if (key := chosen.tobytes()) not in seen:
+            seen.add(key)
+            found.append(_tested(scene, crowd, chosen, apart))
+    return max(filter(None, found), key=lambda s: (s.matters, s.evidence), default=None)
+
+
+def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int | None]]:
+    yield from _groups_apart(scene)
+    fit, count = scene.fit, len(scene)
+    far = max(_FAR, -float(special.ndtri(0.02 / count)))
+    own = np.square(fit.residuals) / np.maximum(1 - fit.leverage, 1e-9)
+    worst = int(own.argmax())
+    if own[worst] * (fit.df - 1) > far**2 * (fit.squares - own[worst]):
+        yield np.arange(count) == worst, None
+    if fit.df < 7:
+        return
+    scores = _robust_scores(scene, crowd)
+    ordered = -np.sort(-scores)[: int(_MOST_STRAYS * count) + 1]
+    beyond = int(np.count_nonzero(ordered[:-1] > _FAR))
+    if ordered[0] <= far:
+        return
+    gaps = ordered[:beyond] / np.maximum(ordered[1 : beyond + 1], 1)
+    sizes = [*(np.argsort(-gaps)[:2] + 1), np.count_nonzero(ordered[:-1] > far + 0.5)]
+    for size in filter(None, sizes):
+        yield scores >= ordered[size - 1], None
+
+
+def _groups_apart(scene: Scene) -> Iterator[tuple[Array, int | None]]:
+    """Rows beyond a wide gap at one end of a feature."""
+    count, bases = len(scene), len(scene.model.design.slots.bases)
+    if count < 12 or not bases:
+        return
+    steps = scene.ordered[:bases, 1:] - scene.ordered[:bases, :-1]
+    most = int(_MOST_APART * count)
+    steps[:, most : count - 1 - most] = steps[:, 0] = steps[:, -1] = 0
+    widest = steps.max(axis=1) * (scene.distinct[:bases] > max(8, count // 100))
+    for driver in np.argsort(-widest)[:3].tolist():
+        if widest[driver] < 0.3:
+            return
+        at = int(steps[driver].argmax())
+        chosen = scene.drivers[driver] > scene.ordered[driver, at]
+        chosen = chosen if at >= most else ~chosen
+        if widest[driver] > scene.drivers[driver, ~chosen].std():
+            yield chosen, driver
+
+
+def _robust_scores(scene: Scene, crowd: Crowd) -> Array:
+    """Each row's distance, in SDs, from a fit that up to 40% of the rows cannot bend."""
+    basis, target = scene.fit.basis, scene.fit.residuals
+    terms, count = basis.shape
+    keep = max(int(_KEPT_SHARE * count), (count + terms + 1) // 2)
+    centred = np.abs(scene.drivers - scene.ordered[:, [count // 2]])
+    quartiles = scene.ordered[:, 3 * count // 4] - scene.ordered[:, count // 4]
+    remoteness = (centred / np.where(quartiles > 0, quartiles, np.inf)[:, None]).max(
+        axis=0, initial=0
+    )
+    starts = [np.abs(target - middle(target)), remoteness, scene.fit.leverage]
+    distances = np.array(starts[: 3 if terms <= _BATCHED_COLUMNS else 2])
+    ridge = RIDGE * np.eye(terms)
+    for _ in range(_STEPS):
+        kept = distances <= np.partition(distances, keep - 1, axis=1)[:, [keep - 1]]
+        if terms <= _BATCHED_COLUMNS:
+            masked = basis * kept[:, None]
+            grams = masked @ basis.T
+        else:
+            grams = np.array([(part := basis[:, rows]) @ part.T for rows in kept])
+        moves = np.linalg.solve(grams + ridge, ((kept * target) @ basis.T)[..., None])[..., 0]
+        distances = np.abs(target - moves @ basis)
+    trimmed = np.partition(distances, keep - 1, axis=1)[:, :keep]
+    best = int(np.square(trimmed).sum(axis=1).argmin())
+    # A trimmed fit hugs its own rows, the more so the fewer there are for each term.
+    scale = (
+        trimmed[best, -1]
+        / special.ndtri(0.5 + keep / count / 2.001)
+        * (1 + 3 * terms / scene.fit.df)
+    )
+    inside = distances[best] <= 3 * max(scale, crowd.grain)
+    return _scores(scene.fit if inside.all() else Trial(basis, target, inside * 1.0), inside, crowd)
+
+
+def _scores(fit: Trial, inside: Array, crowd: Crowd) -> Array:
+    room = np.maximum(1 + np.where(inside, -fit.leverage, fit.leverage), 1e-6)
+    scores: Array = np.abs(fit.residuals) / np.sqrt(room) / max(fit.noise, crowd.grain, 1e-13)
+    return scores
+
+
+def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: int | None) -> Strays | None:
+    whole, count, size = scene.fit, len(scene), int(chosen.sum())
+    columns, target = scene.whiten(scene.columns), scene.whiten(scene.target)
+    rest = Trial(columns, target, ~chosen * 1.0)
+    lost = whole.df - rest.df
+    if rest.df < 2 or lost < size:
+        return None  # Too few rows remain, or these were all that the fit knew of some term.
+    scores = _scores(rest, ~chosen, crowd)
+    nearest = float(scores[chosen].min())
+    if nearest < (_FAR if apart is None else 2.0):
+        return None
+    gain = whole.squares - max(rest.squares, rest.df * crowd.grain**2)
+    evidence = float(surprise(max(gain, 0), size, whole.squares, whole.df))
+    standouts = int(crowd.standout[scene.places][chosen].sum())
+    searched = log_choices(count, size - standouts) + log_choices(max(crowd.rows, count), standouts)
+    evidence -= (
+        math.log(count * len(scene.drivers)) if apart is not None and not standouts else searched
+    )
+    if evidence - math.log(min(size, 4)) < needed_evidence(count):
+        return None
+    distances = np.abs(rest.residuals)
+    clear = apart is not None or nearest >= STANDS_CLEAR * scores[~chosen].max()
+    if apart is not None:
+        inside, outside = scene.drivers[apart, chosen], scene.drivers[apart, ~chosen]
+        gap = max(inside.min() - outside.max(), outside.min() - inside.max())
+        evidence += _TIGHT_GROUP_CREDIT * (np.ptp(inside) < gap / 2)
+    return Strays(
+        scene.numbers[chosen],
+        evidence,
+        _matters(columns, target, crowd.weights(scene), chosen, clear),
+        (rest.residuals / scene.root)[chosen],
+        scores[chosen],
+        rest.coefficients,
+        max(
+            0.9 * distances[chosen].min(), (distances[chosen].min() + distances[~chosen].max()) / 2
+        ),
+        apart,
+    )
+
+
+def _matters(columns: Array, target: Array, weights: Array, chosen: Array, clear: bool) -> bool:
+    kept = weights * ~chosen
+    whole, rest = Trial(columns, target, weights), Trial(columns, target, kept)
+    moved = math.sqrt(np.square(whole.residuals - rest.residuals) @ kept / kept.sum())
+    if clear:
+        return whole.noise >= INFLATES * rest.noise or moved >= MOVES * rest.noise
+    return whole.noise >= TAIL_INFLATES * rest.noise
