@@ -1,0 +1,139 @@
+"""The functions that users call. Each loads only what its own job needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack, overload
+
+from slopewise.errors import DataError
+from slopewise.files import PathLike, write_text
+from slopewise.jobs.binding import bind
+from slopewise.jobs.fitting import fit_data
+from slopewise.jobs.request import Options, Request
+from slopewise.results.fit import Fit
+
+if TYPE_CHECKING:
+    from slopewise.results.comparison import Comparison, Score
+    from slopewise.results.groups import Groups
+    from slopewise.results.worked import WorkedTable
+
+
+@overload
+def fit(formula: str | None, data: Any, *, by: None = None, **options: Unpack[Options]) -> Fit: ...
+@overload
+def fit(formula: str | None, data: Any, *, by: str, **options: Unpack[Options]) -> Groups: ...
+def fit(
+    formula: str | None, data: Any, *, by: str | None = None, **options: Unpack[Options]
+) -> Fit | Groups:
+    """Fit `formula`, such as "y ~ x + z", to `data`; then check the fit and put it in words.
+
+    `data` is a path, a list of paths, a dict of columns, or a pandas, Polars, Arrow, DuckDB or
+    Dask table. The options are the command's: `units`, `weights`, `counts`, `order`, `label`,
+    `without`, `missing`, `sheet` and so on. `checks=False` gives only the coefficients, their
+    classical errors and R². `by` gives one fit for each level of that column.
+    """
+    if by is None:
+        return Fit.of(fit_data(data, formula, options))
+    from slopewise.jobs.grouping import fit_groups
+    from slopewise.results.groups import Groups
+
+    request = Request.of(options, by)
+    return Groups.of(fit_groups(bind(data, [formula], request), request))
+
+
+def fit_xy(
+    x: Any,
+    y: Any,
+    *,
+    intercept: bool = True,
+    names: Sequence[str] | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """Fit `y` on `x`: one column, or a 2-D array or frame of them. `weights` may be an array."""
+    from slopewise.jobs.arrays_as_table import fit_arrays
+
+    return Fit.of(fit_arrays(x, y, options, intercept=intercept, names=names))
+
+
+def compare(
+    formulas: Sequence[str], data: Any, *, test: Any = None, **options: Unpack[Options]
+) -> Comparison:
+    """Fit each formula to the same rows, and rank them by error on held-out rows or on `test`."""
+    from slopewise.jobs import comparing
+    from slopewise.results.comparison import Comparison
+
+    return Comparison.of(comparing.compare(formulas, data, Request.of(options), test))
+
+
+def score(observed: Any, predicted: Any, data: Any = None, **options: Unpack[Options]) -> Score:
+    """R² and residual checks for any predictions: two arrays, or two column names in `data`."""
+    from slopewise.jobs import scoring
+    from slopewise.results.comparison import Score
+
+    if data is None:
+        data, observed, predicted = (
+            {"observed": observed, "predicted": predicted},
+            "observed",
+            "predicted",
+        )
+    return Score(**vars(scoring.score(data, observed, predicted, Request.of(options))))
+
+
+def check(model: Any, X: Any = None, y: Any = None, **options: Unpack[Options]) -> Fit | Score:
+    """Read and check a fitted statsmodels result, or a scikit-learn regressor with its `X` and `y`.
+
+    A regressor that is not linear in `X` has no coefficients to read, and gets a `Score`.
+    """
+    from slopewise.jobs import adopting
+
+    if hasattr(model, "params") and hasattr(model, "model"):
+        return Fit.of(adopting.from_statsmodels(model, options))
+    if X is None or y is None or not hasattr(model, "predict"):
+        raise DataError("Pass a fitted statsmodels result, or a fitted regressor with its X and y.")
+    result = adopting.from_sklearn(model, X, y, options)
+    return score(y, model.predict(X)) if result is None else Fit.of(result)
+
+
+def load(path: PathLike) -> Fit:
+    """A model that `Fit.save` or `--save` wrote."""
+    from slopewise.jobs import saving
+
+    return Fit.of(saving.load(path))
+
+
+def work(
+    formula: str | None,
+    data: Any,
+    *,
+    line: str | None = None,
+    flip_sign: bool = False,
+    **options: Unpack[Options],
+) -> WorkedTable:
+    """The computation by hand. `line` judges another line; `flip_sign` uses fitted − observed."""
+    from slopewise.jobs import working
+    from slopewise.results.worked import WorkedTable
+
+    result = fit_data(data, formula, {**options, "checks": False})
+    return WorkedTable.of(working.work(result, line, flip=flip_sign))
+
+
+def explore(
+    path: PathLike, formula: str | None = None, data: Any = None, **options: Unpack[Options]
+) -> None:
+    """Write the page on which points can be dragged, starting from `data` if it is given."""
+    from slopewise.jobs.exploring import starts
+    from slopewise.views.pages import explorer_page
+
+    own = None if data is None else fit_data(data, formula, options)
+    write_text(path, explorer_page(starts(own)), own.setting.paths if own else ())
+
+
+def lesson(
+    path: PathLike, formula: str | None = None, data: Any = None, **options: Unpack[Options]
+) -> None:
+    """Write the lesson page, with `data` in its examples and questions if it is given."""
+    from slopewise.jobs.lesson import material
+    from slopewise.views.pages import lesson_page
+
+    found = material(data, formula, options)
+    write_text(path, lesson_page(found), found.line.setting.paths)

@@ -1,0 +1,1 @@
+"""The command: options in, the same few calls, and text or JSON out."""

@@ -1,0 +1,218 @@
+"""The commands that fit, predict and judge."""
+
+from typing import Annotated, Any
+
+import typer
+
+import slopewise
+from slopewise.cli import options as o
+from slopewise.cli.output import check_outputs, finish, progress, rendered
+from slopewise.errors import DataError, OutputError
+from slopewise.words import quoted
+
+DataAndFormula = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="DATA... [FORMULA]", help="Files, or - for standard input; then the formula."
+    ),
+]
+_FITTING = (*o.ROWS, *o.MODEL, o.CONVERT, o.NO_CHECKS)
+_WRITING = (o.SAVE, o.REPORT, o.PLOT, o.ROW_TABLE, o.JSON, o.STRICT)
+
+
+def _converted(result: Any, given: o.Given) -> Any:
+    for text in given["convert"] or ():
+        result = result.convert(o.pairs("convert", [text]))
+    return result
+
+
+def _write(result: Any, given: o.Given) -> None:
+    if given["rows"]:
+        result.write_rows(given["rows"])
+    if given["report"]:
+        result.report(given["report"])
+    if given["plot"]:
+        (result.plot(given["figure"]) if given.get("figure") else result.plot()).save(given["plot"])
+
+
+@o.with_options(
+    *_FITTING,
+    o.option("by", str, "COL", "One fit for each level of this column."),
+    *_WRITING,
+    o.option(
+        "figure",
+        str,
+        "KIND",
+        "For --plot: summary, data, residuals, added-variable, leverage, quantile, squares or all.",
+    ),
+    *o.FILE,
+)
+def fit(arguments: DataAndFormula, **given: Any) -> None:
+    """Fit a table, read the fit in words, and check it.
+
+    \b
+    Examples:
+      slopewise fit study.csv "score ~ hours" --unit score=points
+      slopewise fit flats.xlsx "log(rent) ~ area + district" --report fit.html
+      slopewise fit penguins.csv "mass ~ flipper" --by species
+    """
+    data, formula = o.data_and_formula(arguments)
+    check_outputs(given, data or ())
+    if given["by"] and (given["save"] or given["figure"]):
+        raise OutputError(
+            "--save and --figure are for one model. Leave out --by, or add the column to the formula."
+        )
+    with progress():
+        result = _converted(
+            slopewise.fit(formula, data, by=given["by"], **o.keywords(given)), given
+        )
+        if given["save"]:
+            result.save(given["save"])
+        _write(result, given)
+        text = rendered(result, given)
+    finish([text], given, result.verdict.level)
+
+
+@o.with_options(
+    o.option("at", list[str], "COL=VALUE", "One value of the row to predict. Repeatable."),
+    o.CONVERT,
+    o.ROW_TABLE,
+    o.JSON,
+    o.STRICT,
+    *o.FILE,
+)
+def predict(
+    model: Annotated[str, typer.Argument(metavar="MODEL.json", help="A model written by --save.")],
+    data: Annotated[
+        list[str] | None, typer.Argument(metavar="[DATA]...", help="The new rows.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Predict new rows from a saved model, and flag those that it cannot vouch for.
+
+    \b
+    Examples:
+      slopewise predict model.json --at hours=3
+      slopewise predict model.json new.csv --rows predictions.csv
+    """
+    from slopewise.jobs.predicting import refuse_foreign
+    from slopewise.views import documents
+
+    if bool(data) == bool(given["at"]):
+        raise DataError("Give either a file of new rows, or one row as --at COLUMN=VALUE.")
+    check_outputs(given, [model, *(data or ())])
+    with progress():
+        fitted = _converted(slopewise.load(model), given)
+        values = o.pairs("at", given["at"])
+        refuse_foreign(fitted, values)
+        predictions = fitted.predict(data or values, **o.file_keywords(given))
+        if given["rows"]:
+            predictions.write_rows(given["rows"])
+    pieces = (
+        documents.prediction_text(predictions) if given["json"] else [rendered(predictions, given)]
+    )
+    finish(pieces, given, fitted.verdict.level)
+
+
+@o.with_options(
+    o.option("test", str, "DATA", "Rank the models by their error on this file."),
+    *o.ROWS,
+    *o.MODEL,
+    o.NO_CHECKS,
+    o.REPORT,
+    o.JSON,
+    o.STRICT,
+    *o.FILE,
+)
+def compare(
+    arguments: Annotated[list[str], typer.Argument(metavar="DATA FORMULA FORMULA...")], **given: Any
+) -> None:
+    """Fit several formulas to the same rows, and rank them on rows they have not seen.
+
+    \b
+    Example:
+      slopewise compare cars.csv "dist ~ speed" "log(dist) ~ log(speed)"
+    """
+    data, formulas = o.data_and_formulas(arguments)
+    check_outputs(given, [*data, given["test"]])
+    with progress():
+        result = slopewise.compare(formulas, data, test=given["test"], **o.keywords(given))
+        if given["report"]:
+            result.report(given["report"])
+        text = rendered(result, given)
+    finish([text], given, result.models[result.best].verdict.level)
+
+
+@o.with_options(*o.ROWS, *o.MODEL, o.JSON, o.STRICT, *o.FILE)
+def score(
+    data: Annotated[list[str], typer.Argument(metavar="DATA...")],
+    observed: Annotated[str, typer.Option(metavar="COL", help="The column of true values.")],
+    predicted: Annotated[str, typer.Option(metavar="COL", help="The column of predictions.")],
+    **given: Any,
+) -> None:
+    """R² and residual checks for anyone's predictions.
+
+    \b
+    Example:
+      slopewise score results.csv --observed price --predicted forecast
+    """
+    with progress():
+        result = slopewise.score(observed, predicted, data, **o.keywords(given))
+    finish([rendered(result, given)], given, result.verdict.level)
+
+
+@o.with_options(
+    o.option(
+        "reading", list[str], "VALUE", "A reading. Repeat NAME=VALUE for replicates of one sample."
+    ),
+    o.option("unknowns", str, "DATA", "A table of readings."),
+    o.option("sample", str, "COL", "The unknowns' column that names each sample."),
+    o.option("dilution", str, "COL", "The unknowns' column of dilution factors."),
+    o.option("tolerance", str, "PERCENT", "How far off a standard may read back. Default 15%."),
+    *_FITTING,
+    *_WRITING,
+    *o.FILE,
+)
+def calibrate(arguments: DataAndFormula, **given: Any) -> None:
+    """Go from readings back to x, with the standards or a saved model as DATA.
+
+    \b
+    Examples:
+      slopewise calibrate standards.csv "signal ~ conc" --reading 0.52
+      slopewise calibrate standards.csv "signal ~ conc" --weights "1/conc^2" \\
+          --unknowns samples.csv --rows results.csv
+    """
+    data, formula = o.data_and_formula(arguments)
+    assert data
+    check_outputs(given, [*data, given["unknowns"]])
+    readings: dict[str, list[str]] = {}
+    for place, text in enumerate(given["reading"] or (), 1):
+        name, _, value = text.rpartition("=")
+        readings.setdefault(name or str(place), []).append(value)
+    with progress():
+        saved = formula is None and data[0].lower().endswith(".json")
+        fitted = _converted(
+            slopewise.load(data[0]) if saved else slopewise.fit(formula, data, **o.keywords(given)),
+            given,
+        )
+        result = fitted.calibrate(
+            readings,
+            **{name: given[name] for name in ("unknowns", "sample", "dilution")},
+            tolerance=_share(given["tolerance"] or "15%"),
+            **o.file_keywords(given | {"sheet": None, "header_line": None}),
+        )
+        if given["save"]:
+            fitted.save(given["save"])
+        _write(result, given)
+    finish([rendered(result, given)], given, result.verdict.level)
+
+
+def _share(text: str) -> float:
+    """15%, 15 and 0.15 all mean the same."""
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        raise DataError(
+            f"--tolerance takes a percentage such as 15%, not {quoted(text)}."
+        ) from None
+    return value / 100 if text.endswith("%") or value >= 1 else value

@@ -1,0 +1,122 @@
+"""Standard output, standard error and the exit status."""
+
+import json
+import os
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from slopewise.errors import OutputError, SlopewiseError
+from slopewise.files import refuse_inputs
+from slopewise.progress import STATUS
+from slopewise.words import visible
+
+if TYPE_CHECKING:
+    from slopewise.results.shown import Shown
+    from slopewise.views.page import Page
+
+WARNED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_QUIET_SECONDS, _WIDEST = 1.0, 100
+_WRITTEN = ("save", "report", "plot", "rows", "output")
+
+
+def new_page() -> "Page":
+    from slopewise.views.page import Page
+
+    if not sys.stdout.isatty():
+        return Page()
+    width = max(40, min(_WIDEST, shutil.get_terminal_size().columns))
+    return Page(width, colour=not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
+
+
+def emit(pieces: Iterable[str]) -> None:
+    try:
+        sys.stdout.writelines(pieces)
+        sys.stdout.flush()
+    except OSError as error:
+        # Or Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(PIPE_CLOSED) from None
+        raise OutputError(f"Cannot write the output: {error.strerror}.") from error
+
+
+def as_json(document: Mapping[str, Any]) -> str:
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def rendered(result: "Shown", given: Mapping[str, Any]) -> str:
+    if given["json"]:
+        return as_json(result.to_dict())
+    page = new_page()
+    result.show_on(page)
+    return f"{page}\n"
+
+
+def finish(pieces: Iterable[str], given: Mapping[str, Any], level: str = "") -> None:
+    emit(pieces)
+    if not given.get("json"):
+        for path in filter(None, map(given.get, _WRITTEN)):
+            print(f"Wrote {visible(path)}", file=sys.stderr)
+    if given.get("strict") and level == "warning":
+        raise typer.Exit(WARNED)
+
+
+def check_outputs(given: Mapping[str, Any], inputs: Iterable[str | None]) -> None:
+    """Before the work, so that a wrong name costs no waiting."""
+    paths = [given[name] for name in _WRITTEN if given.get(name)]
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise OutputError("Two outputs have the same name. Give each its own.")
+    sources = ["/dev/stdin" if path == "-" else path for path in inputs if path]
+    for path in paths:
+        refuse_inputs(path, sources)
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except SlopewiseError as error:
+        print("slopewise:", "\n".join(map(visible, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("slopewise: Out of memory. Use fewer terms or category levels.", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """A status line on a terminal's standard error, once the work has taken a while."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    done, started = threading.Event(), time.monotonic()
+
+    def show() -> None:
+        if done.wait(_QUIET_SECONDS):
+            return
+        while not done.is_set():
+            print(
+                f"\r\x1b[K{STATUS.text} ({time.monotonic() - started:.0f} s)",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+            done.wait(0.2)
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    thread = threading.Thread(target=show, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

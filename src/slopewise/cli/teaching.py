@@ -1,0 +1,103 @@
+"""The commands for teachers and students."""
+
+from typing import Annotated, Any
+
+import typer
+
+import slopewise
+from slopewise.cli import options as o
+from slopewise.cli.output import as_json, check_outputs, finish, new_page, rendered
+from slopewise.errors import OutputError
+from slopewise.files import write_text
+
+OptionalData = Annotated[
+    list[str] | None, typer.Argument(metavar="[DATA FORMULA]", help="Your own table.")
+]
+
+
+@o.with_options(
+    o.option(
+        "line", str, "EXPR", "Judge this line instead of the best one, such as '1 + 1.2*x' or 6."
+    ),
+    o.option("flip_sign", bool, None, "Take a residual as fitted minus observed."),
+    o.option("format", str, "KIND", "text (the default), markdown or latex."),
+    o.OUTPUT,
+    *o.ROWS,
+    o.JSON,
+    *o.FILE,
+)
+def work(
+    arguments: Annotated[list[str], typer.Argument(metavar="DATA FORMULA")], **given: Any
+) -> None:
+    """Show the computation as one would do it by hand.
+
+    \b
+    Examples:
+      slopewise work four.csv "y ~ x"
+      slopewise work four.csv "y ~ x" --line 6 --format latex -o table.tex
+    """
+    data, formula = o.data_and_formula(arguments)
+    check_outputs(given, data or ())
+    table = slopewise.work(
+        formula, data, line=given["line"], flip_sign=given["flip_sign"], **o.keywords(given)
+    )
+    formats = {"text": lambda: f"{table}\n", "markdown": table.to_markdown, "latex": table.to_latex}
+    by_suffix = {"md": "markdown", "tex": "latex"}.get(
+        (given["output"] or "").rpartition(".")[2], "text"
+    )
+    if not (render := formats.get(given["format"] or by_suffix)):
+        raise OutputError("--format takes text, markdown or latex.")
+    if given["output"]:
+        write_text(given["output"], render())
+    if given["json"] or not (given["format"] or given["output"]):
+        finish([rendered(table, given)], given)
+    else:
+        finish([] if given["output"] else [render()], given)
+
+
+def _write_page(name: str, arguments: list[str] | None, given: o.Given) -> None:
+    data, formula = o.data_and_formula(arguments)
+    given["output"] = given["output"] or f"{name}.html"
+    check_outputs(given, data or ())
+    getattr(slopewise, name)(given["output"], formula, data, **o.keywords(given))
+    finish([as_json({"output": given["output"]})] if given["json"] else [], given)
+
+
+@o.with_options(o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+def explore(arguments: OptionalData = None, **given: Any) -> None:
+    """Write a page on which points can be dragged while the line follows.
+
+    \b
+    Examples:
+      slopewise explore
+      slopewise explore study.csv "score ~ hours" -o study.html
+    """
+    _write_page("explore", arguments, given)
+
+
+@o.with_options(o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+def lesson(arguments: OptionalData = None, **given: Any) -> None:
+    """Write a lesson on reading a fit, with questions and hidden answers.
+
+    \b
+    Examples:
+      slopewise lesson
+      slopewise lesson class.csv "height ~ arm_span + age" -o lesson.html
+    """
+    _write_page("lesson", arguments, given)
+
+
+@o.with_options(o.JSON)
+def demo(**given: Any) -> None:
+    """Fit Anscombe's quartet: one line, one R², four verdicts."""
+    from slopewise.jobs.datasets import quartet
+    from slopewise.views.documents import fit_document
+    from slopewise.views.terminal_jobs import show_quartet
+
+    if given["json"]:
+        groups = [{"group": name, **fit_document(fit)} for name, fit in quartet().items()]
+        finish([as_json({"groups": groups})], given)
+    else:
+        page = new_page()
+        show_quartet(page, quartet())
+        finish([f"{page}\n"], given)

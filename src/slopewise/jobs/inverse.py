@@ -1,0 +1,87 @@
+"""A calibration curve run backwards: from a reading to the x that gives it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from slopewise import words
+from slopewise.arrays import Array
+from slopewise.errors import FitError
+from slopewise.formula.expressions import evaluate, inverted
+from slopewise.model.model import Model
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A straight or quadratic fit in one feature, in working units."""
+
+    model: Model
+
+    def __post_init__(self) -> None:
+        slots = self.model.design.slots
+        powers = [power for slot in slots.all for _, power in slot.powers]
+        simple = len(slots.bases) == 1 and not slots.levels and max(powers) <= 2
+        if not simple or inverted(slots.bases[0], 1.0) is None:
+            raise FitError(
+                'A calibration needs one numeric feature, as in "y ~ x", "y ~ 0 + x" or '
+                '"y ~ x + x^2". For several analytes or batches, calibrate each apart.'
+            )
+        low, high = self.slope(self.ends)
+        if low * high < 0:
+            _, linear, square = self._powers
+            raise FitError(
+                f"The curve turns at {self.feature} = {words.number(self.raw(-linear / 2 / square))}, "
+                "inside the standards' range, so one reading fits two values. Leave out the "
+                "standards beyond the turn with --without."
+            )
+
+    @property
+    def feature(self) -> str:
+        return self.model.design.features[0]
+
+    @cached_property
+    def _powers(self) -> tuple[float, float, float]:
+        found = [0.0, 0.0, 0.0]
+        for slot, value in zip(self.model.design.slots.all, self.model.solution.high, strict=True):
+            found[slot.powers[0][1] if slot.powers else 0] += float(value)
+        return found[0], found[1], found[2]
+
+    def working(self, values: Array) -> Array:
+        design = self.model.design
+        return np.asarray(
+            design.axes[0].working(evaluate(design.slots.bases[0], {self.feature: values}))
+        )
+
+    def raw(self, working: Array | float) -> Array:
+        design = self.model.design
+        return np.asarray(inverted(design.slots.bases[0], design.axes[0].raw(working)))
+
+    @cached_property
+    def ends(self) -> Array:
+        return self.working(np.array(self.model.ranges[self.feature]))
+
+    def slope(self, working: Array) -> Array:
+        _, linear, square = self._powers
+        return linear + 2 * square * working
+
+    def solve(self, targets: Array) -> Array:
+        """The root on the standards' side of any turn; NaN where the curve never gets there."""
+        constant, linear, square = self._powers
+        rest = self.model.design.target.working(targets) - constant
+        side = math.copysign(1, self.slope(self.ends).sum())
+        with np.errstate(all="ignore"):
+            root = side * np.sqrt(linear**2 + 4 * square * rest)
+            # Of the two forms of the root, the one in which nothing cancels.
+            solved = (
+                2 * rest / (linear + root) if side * linear >= 0 else (root - linear) / 2 / square
+            )
+        return np.where(np.isfinite(solved), solved, np.nan)
+
+    def back_calculated(self, standards: Mapping[str, Array]) -> tuple[Array, Array]:
+        """What the curve makes of each standard's reading, and its error relative to nominal."""
+        found = self.raw(self.solve(evaluate(self.model.design.formula.target, standards)))
+        nominal = standards[self.feature]
+        return found, (found - nominal) / np.where(nominal != 0, np.abs(nominal), np.nan)

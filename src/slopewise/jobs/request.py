@@ -1,0 +1,121 @@
+"""The options that every fitting job shares, as Python keywords and as command-line words."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from typing import Any, TypedDict
+
+import numpy as np
+
+from slopewise.arrays import NO_ROWS, Array
+from slopewise.errors import DataError
+from slopewise.tables.options import ReadOptions
+from slopewise.words import counted, quoted
+
+_RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
+OUTLIERS = "outliers"
+
+
+class FileOptions(TypedDict, total=False):
+    sheet: str | int | None
+    missing: str | Sequence[str] | None
+    separator: str | None
+    header_line: int | None
+    decimal: str | None
+    dates: str | None
+    totals: str | None
+    scheduler: str | None
+
+
+class Options(FileOptions, total=False):
+    units: Mapping[str, str] | None
+    weights: Any
+    counts: str | None
+    order: str | None
+    label: str | None
+    without: str | int | Iterable[int] | None
+    checks: bool
+
+
+def _refuse_unknown(options: Mapping[str, Any], known: Iterable[str]) -> None:
+    for name in options.keys() - set(known):
+        near = difflib.get_close_matches(name, known, n=1)
+        raise TypeError(f"Unknown option {name!r}.{f' Did you mean {near[0]!r}?' if near else ''}")
+
+
+def read_options(options: Mapping[str, Any]) -> ReadOptions:
+    _refuse_unknown(options, FileOptions.__annotations__)
+    given = dict(options)
+    if (missing := given.get("missing")) is not None:
+        given["missing"] = tuple(
+            map(str, [missing] if isinstance(missing, str | int | float) else missing)
+        )
+    if given.get("separator") in ("tab", "\\t"):
+        given["separator"] = "\t"
+    return ReadOptions(**given)
+
+
+@dataclass(frozen=True)
+class Request:
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    units: Mapping[str, str] = field(default_factory=dict)
+    weights: str | None = None
+    counts: str | None = None
+    order: str | None = None
+    label: str | None = None
+    without: tuple[str, ...] = ()
+    checks: bool = True
+    by: str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], by: str | None = None) -> "Request":
+        _refuse_unknown(options, Options.__annotations__)
+        for name in ("weights", "counts", "order", "label"):
+            if not isinstance(options.get(name), str | None):
+                raise DataError(f"{name} names a column. Add the values to the table and name it.")
+        without = options.get("without")
+        if isinstance(without, str):
+            without = without.replace(",", " ").split()
+        elif without is None or isinstance(without, Integral):
+            without = [] if without is None else [without]
+        return cls(
+            read_options({k: v for k, v in options.items() if k in FileOptions.__annotations__}),
+            options.get("units") or {},
+            *(options.get(name) for name in ("weights", "counts", "order", "label")),
+            tuple(map(str, without)),
+            options.get("checks", True),
+            by,
+        )
+
+    def rows_without(self, length: int) -> Array:
+        ranges = []
+        for text in self.without:
+            if text == OUTLIERS:
+                continue
+            if not (found := _RANGE.fullmatch(text)):
+                raise DataError(
+                    f"--without takes row numbers such as 3,7,10-14, not {quoted(text)}."
+                )
+            first, last = int(found[1]), int(found[2] or found[1])
+            if not 1 <= first <= last <= length:
+                raise DataError(
+                    f"--without {text} is not in the table, which has {counted(length, 'row')} "
+                    "numbered from 1."
+                )
+            ranges.append(np.arange(first, last + 1))
+        return np.unique(np.concatenate(ranges)) if ranges else NO_ROWS
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The options that a remedy's command repeats unchanged."""
+        pairs: list[tuple[str, Any]] = [
+            ("unit", f"{name}={unit}") for name, unit in self.units.items()
+        ]
+        pairs += [(name, getattr(self, name)) for name in ("counts", "order", "label", "by")]
+        for option in fields(self.reading):
+            value = getattr(self.reading, option.name)
+            values = value if isinstance(value, tuple) else ["tab" if value == "\t" else value]
+            pairs += [(option.name.replace("_", "-"), one) for one in values]
+        return tuple(word for name, v in pairs if v is not None for word in (f"--{name}", str(v)))

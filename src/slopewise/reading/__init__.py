@@ -1,0 +1,1 @@
+"""A model and its findings in words: the frozen result."""

@@ -1,0 +1,47 @@
+"""How a fit was asked for, so that a remedy can be given back as a command."""
+
+import shlex
+from dataclasses import dataclass
+
+from slopewise import words
+from slopewise.checks.finding import Refit
+from slopewise.units.changes import Change
+
+# Past this length a list of rows is no use on a command line.
+_LONGEST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Setting:
+    paths: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    """Options that any refit needs too, as command-line words."""
+    weights: str | None = None
+    counts: str | None = None
+    without: str = ""
+    notes: tuple[str, ...] = ()
+    """What was assumed or skipped in reading the data."""
+    changes: tuple[Change, ...] = ()
+    least_squares: bool = True
+    """False for a model adopted from elsewhere whose coefficients are not the least-squares ones."""
+
+    def command(self, refit: Refit, kind: str) -> str:
+        arguments = [*(self.paths or ["DATA"]), refit.model.design.formula.text, *self.flags]
+        if weights := refit.weights or self.weights:
+            arguments += ["--weights", weights]
+        without = words.row_ranges(refit.without)
+        if len(without) > _LONGEST_ROWS and kind == "outlier":
+            without = ",".join(filter(None, [self.without, "outliers"]))
+        if without:
+            arguments += ["--without", without]
+        for change in () if refit.unconverted else self.changes:
+            if change.column in refit.model.design.columns:
+                arguments += ["--convert", f"{change.column}={change.asked}"]
+        return " ".join(["slopewise fit", *map(_quoted, arguments)])
+
+
+def _quoted(argument: str) -> str:
+    """Double quotes work in every shell, but only single ones keep backticks and dollars."""
+    if shlex.quote(argument) == argument or set(argument) & set('`$"\\!'):
+        return shlex.quote(argument)
+    return f'"{argument}"'

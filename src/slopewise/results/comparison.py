@@ -1,0 +1,47 @@
+"""What `slopewise.compare` and `slopewise.score` return."""
+
+from typing import Any
+
+import polars as pl
+
+from slopewise.files import PathLike, write_text
+from slopewise.jobs.comparing import Ranking
+from slopewise.jobs.scoring import Scored
+from slopewise.results.fit import Fit
+from slopewise.results.shown import Shown
+from slopewise.views import documents, frames, terminal_jobs
+from slopewise.views.page import Page
+
+
+class Comparison(Ranking, Shown):
+    """Fits on the same rows; `models[best]` is the one to prefer."""
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Comparison":
+        return cls(**vars(ranking) | {"models": tuple(map(Fit.of, ranking.models))})
+
+    def to_dict(self) -> dict[str, Any]:
+        return documents.ranking_document(self)
+
+    def show_on(self, page: Page) -> None:
+        terminal_jobs.show_ranking(page, self)
+
+    def summary(self) -> pl.DataFrame:
+        """One row for each model."""
+        errors = pl.Series("held_out_error", [held.error for held in self.held_out], pl.Float64)
+        return frames.model_frame(self.models).with_columns(errors)
+
+    def report(self, path: PathLike) -> None:
+        from slopewise.views.pages import ranking_page
+
+        write_text(path, ranking_page(self), self.models[0].setting.paths)
+
+
+class Score(Scored, Shown):
+    """How good some predictions are."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return documents.score_document(self)
+
+    def show_on(self, page: Page) -> None:
+        terminal_jobs.show_score(page, self)

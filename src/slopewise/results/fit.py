@@ -1,0 +1,132 @@
+"""A fit: what `slopewise.fit` returns."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+import polars as pl
+
+from slopewise.files import PathLike, write_text
+from slopewise.jobs.request import FileOptions, read_options
+from slopewise.reading.result import Result
+from slopewise.results.shown import Shown
+from slopewise.views import documents, frames, grids, terminal
+from slopewise.views.page import Page
+
+if TYPE_CHECKING:
+    from slopewise.jobs.converting import Wanted
+    from slopewise.results.calibration import Calibration
+    from slopewise.results.predictions import Predictions
+    from slopewise.views.figure import Figure
+
+
+class Fit(Result, Shown):
+    """A fitted model with its reading, its verdict and its findings. It never changes."""
+
+    @classmethod
+    def of(cls, result: Result) -> "Fit":
+        return cls(result.model, result.diagnosis, result.setting, result.data)
+
+    def to_dict(self) -> dict[str, Any]:
+        return documents.fit_document(self)
+
+    def show_on(self, page: Page) -> None:
+        terminal.show_fit(page, self)
+
+    def _repr_html_(self) -> str:
+        from slopewise.views.pages import notebook_view
+
+        return notebook_view(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy sent to another process is like a saved model: it holds no rows."""
+        return Fit, (self.model, self.diagnosis, self.setting)
+
+    def terms(self) -> pl.DataFrame:
+        """One row for each coefficient."""
+        return frames.term_frame([self])
+
+    def summary(self) -> pl.DataFrame:
+        """One row for the whole model."""
+        return frames.model_frame([self])
+
+    def rows(self) -> pl.DataFrame:
+        """One row for each row of the data: fitted value, residual, leverage and influence."""
+        from slopewise.jobs.row_table import row_frames
+
+        return pl.concat(row_frames(self))
+
+    def write_rows(self, path: PathLike) -> None:
+        """`rows()` as CSV, TSV or Parquet, written a chunk at a time."""
+        from slopewise.jobs.row_table import row_frames
+
+        frames.write_frames(row_frames(self), path, self.setting.paths)
+
+    def to_markdown(self) -> str:
+        return grids.term_grid(self, full=True).to_markdown()
+
+    def to_latex(self) -> str:
+        return grids.term_grid(self, full=True).to_latex()
+
+    def to_csv(self) -> str:
+        """The term table with every digit."""
+        return frames.safe_for_spreadsheets(self.terms()).write_csv()
+
+    def convert(self, units: "Mapping[str, Wanted] | None" = None, /, **named: "Wanted") -> "Fit":
+        """The same fit in other units: `hours="min"`, a factor, or both as `rent=("EUR", 100)`."""
+        from slopewise.jobs.converting import convert
+
+        return Fit.of(convert(self, {**(units or {}), **named}))
+
+    def refit(self, kind: str | None = None) -> "Fit":
+        """The remedy of the first finding of this kind, fitted and checked in its turn."""
+        from slopewise.jobs.refitting import refit
+
+        return Fit.of(refit(self, kind))
+
+    def predict(self, data: Any, **options: Unpack[FileOptions]) -> "Predictions":
+        """Predict each row of a table, or of a dict such as `{"hours": [3, 8]}`."""
+        from slopewise.jobs.predicting import new_table
+        from slopewise.results.predictions import Predictions
+
+        return Predictions(self, new_table(self, data, read_options(options)))
+
+    def calibrate(
+        self,
+        readings: Any = None,
+        *,
+        unknowns: Any = None,
+        tolerance: float = 0.15,
+        sample: str | None = None,
+        dilution: str | None = None,
+        **options: Unpack[FileOptions],
+    ) -> "Calibration":
+        """From readings back to x.
+
+        `readings` is a number, a list of numbers or of lists of replicates, or a dict of those by
+        sample. `unknowns` is a table of readings, with optional `sample` and `dilution` columns.
+        """
+        from slopewise.jobs.unknowns import specimens
+        from slopewise.results.calibration import Calibration
+
+        found, notes = specimens(self, readings, unknowns, read_options(options), sample, dilution)
+        return Calibration(self, found, tolerance, notes)
+
+    def plot(self, kind: str = "summary") -> "Figure":
+        """summary, data, residuals, added-variable, leverage, quantile, squares or all."""
+        from slopewise.jobs.pictures import panels
+        from slopewise.jobs.plotting import Plotted
+        from slopewise.views.figure import Figure
+
+        return Figure(panels(Plotted(self), kind), self.setting.paths)
+
+    def report(self, path: PathLike) -> None:
+        """One HTML file that needs no network."""
+        from slopewise.views.pages import fit_page
+
+        write_text(path, fit_page(self), self.setting.paths)
+
+    def save(self, path: PathLike) -> None:
+        """JSON that `slopewise.load` reads. It holds no rows."""
+        from slopewise.jobs.saving import save
+
+        save(self, path)

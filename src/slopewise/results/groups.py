@@ -1,0 +1,82 @@
+"""What `slopewise.fit(..., by=...)` returns."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from slopewise.files import PathLike, write_text
+from slopewise.jobs import pictures
+from slopewise.jobs.converting import Wanted, convert
+from slopewise.jobs.grouping import Grouped, together
+from slopewise.jobs.row_table import row_frames
+from slopewise.results.fit import Fit
+from slopewise.results.shown import Shown
+from slopewise.views import documents, frames, terminal_jobs
+from slopewise.views.figure import Figure
+from slopewise.views.page import Page
+
+
+class Groups(Grouped, Shown):
+    """One `Fit` for each group, by its name: `groups["Adelie"]`."""
+
+    @classmethod
+    def of(cls, grouped: Grouped) -> "Groups":
+        fits = {name: Fit.of(result) for name, result in grouped.groups.items()}
+        return cls(**vars(grouped) | {"groups": fits, "pooled": Fit.of(grouped.pooled)})
+
+    def __getitem__(self, group: object) -> Fit:
+        fit = self.groups[group if isinstance(group, str) else str(group).removesuffix(".0")]
+        assert isinstance(fit, Fit)
+        return fit
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def to_dict(self) -> dict[str, Any]:
+        return documents.group_document(self)
+
+    def show_on(self, page: Page) -> None:
+        terminal_jobs.show_groups(page, self)
+
+    def convert(self, units: Mapping[str, Wanted] | None = None, /, **named: Wanted) -> "Groups":
+        wanted = {**(units or {}), **named}
+        fits = {name: convert(fit, wanted) for name, fit in self.groups.items()}
+        return Groups.of(together(self.by, fits, self.unfitted, convert(self.pooled, wanted)))
+
+    def terms(self) -> pl.DataFrame:
+        """One row for each coefficient of each group."""
+        counts = [len(fit.coefficients) for fit in self.groups.values()]
+        names = [
+            name for name, count in zip(self.groups, counts, strict=True) for _ in range(count)
+        ]
+        return frames.term_frame(self.groups.values()).insert_column(0, pl.Series("group", names))
+
+    def summary(self) -> pl.DataFrame:
+        """One row for each group."""
+        return frames.model_frame(self.groups.values()).insert_column(
+            0, pl.Series("group", list(self))
+        )
+
+    def rows(self) -> pl.DataFrame:
+        """The rows of every fitted group under their own group's fit, in the table's order."""
+        parts = (
+            frame.insert_column(1, pl.lit(name).alias("group"))
+            for name, fit in self.groups.items()
+            for frame in row_frames(fit)
+        )
+        return pl.concat(parts, how="diagonal").sort("row")
+
+    def write_rows(self, path: PathLike) -> None:
+        frames.write_frames(iter([self.rows()]), path, self.pooled.setting.paths)
+
+    def plot(self) -> Figure:
+        return Figure(pictures.group_panels(self), self.pooled.setting.paths)
+
+    def report(self, path: PathLike) -> None:
+        from slopewise.views.pages import group_page
+
+        write_text(path, group_page(self), self.pooled.setting.paths)

@@ -1,0 +1,56 @@
+"""What `Fit.predict` returns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from slopewise.arrays import Array
+from slopewise.files import PathLike
+from slopewise.jobs.predictions import Forecast, Prediction
+from slopewise.reading.result import Result
+from slopewise.results.shown import Shown
+from slopewise.tables.table import Table
+from slopewise.views import documents, frames, terminal_jobs
+from slopewise.views.page import Page
+
+
+class Predictions(Forecast, Shown):
+    """A sequence with one `Prediction` for each new row, in order."""
+
+    def __init__(self, result: Result, table: Table) -> None:
+        super().__init__(result, table)
+        self.summary  # noqa: B018 - so that a row that cannot be predicted is refused at once
+
+    @cached_property
+    def predictions(self) -> tuple[Prediction, ...]:
+        return tuple(self.records())
+
+    def __len__(self) -> int:
+        return self.table.length
+
+    def __iter__(self) -> Iterator[Prediction]:
+        return self.records()
+
+    def __getitem__(self, place: int) -> Prediction:
+        return self.predictions[place]
+
+    @property
+    def estimates(self) -> Array:
+        """NaN where a feature is missing."""
+        return np.concatenate([batch.estimates for batch in self.batches()])
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.concat(self.frames())
+
+    def write_rows(self, path: PathLike) -> None:
+        """`to_frame()` as CSV, TSV or Parquet, written a chunk at a time."""
+        frames.write_frames(self.frames(), path, (*self.result.setting.paths, *self.table.paths))
+
+    def to_dict(self) -> dict[str, Any]:
+        return documents.prediction_document(self)
+
+    def show_on(self, page: Page) -> None:
+        terminal_jobs.show_predictions(page, self)

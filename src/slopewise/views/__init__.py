@@ -1,0 +1,1 @@
+"""Results arranged as text, JSON, figures and pages. No statistics and no thresholds here."""

@@ -1,0 +1,193 @@
+"""Results as small tables of text, shared by the terminal, the pages and the exports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from slopewise import words
+from slopewise.reading.parts import Coefficient, Interval
+from slopewise.reading.result import Result
+from slopewise.views.grid import Grid
+
+if TYPE_CHECKING:
+    from slopewise.jobs.calibrating import Calibrated
+    from slopewise.jobs.comparing import Ranking
+    from slopewise.jobs.grouping import Grouped
+
+NONE = "-"
+_NAME_LENGTH = 34
+
+
+def cell(value: float | None, digits: int = 3) -> str:
+    return NONE if value is None else words.number(value, digits)
+
+
+def share_cell(value: float | None) -> str:
+    return NONE if value is None else words.r_squared(value)
+
+
+def interval_cell(interval: Interval | None) -> str:
+    return words.span(*interval) if interval else NONE
+
+
+def _within(value: float | None, interval: Interval | None) -> str:
+    return (
+        NONE
+        if value is None
+        else words.measured(value, interval and (interval[1] - interval[0]) / 2)
+    )
+
+
+def estimate_cell(coefficient: Coefficient) -> str:
+    return _within(coefficient.estimate, coefficient.interval)
+
+
+def _p_cell(value: float | None) -> str:
+    return "<0.0001" if value is not None and value < 1e-4 else cell(value, 2)
+
+
+def term_grid(result: Result, most: int | None = None, *, full: bool = False) -> Grid:
+    method = result.uncertainty.method
+    head = [
+        "term",
+        "estimate",
+        "95% interval" + ("" if method == "classical" else f" ({method})"),
+        "p",
+    ]
+    several = len(result.model.design.features) > 1
+    head += ["alone", "standardized"] * several + ["std error", "unit"] * full
+    rows = [
+        [
+            c.term if full else words.shortened(c.term, _NAME_LENGTH),
+            estimate_cell(c),
+            interval_cell(c.interval),
+            _p_cell(c.p_value),
+            *[cell(c.alone), NONE if c.standardized is None else f"{c.standardized:z.2f}"]
+            * several,
+            *[cell(c.std_error), c.unit or ""] * full,
+        ]
+        for c in result.coefficients[:most]
+    ]
+    return Grid(head, rows, (0, len(head) - 1) if full else (0,))
+
+
+def model_grid(result: Result) -> Grid:
+    squares = result.sums_of_squares
+    rows = [
+        ["rows used", f"{result.model.totals.rows:,}"],
+        ["R²", share_cell(result.r_squared)],
+        ["held-out R²", share_cell(result.held_out_r_squared)],
+        ["adjusted R²", share_cell(result.adjusted_r_squared)],
+        ["residual SD", cell(result.residual_sd, 4)],
+        ["residual degrees of freedom", f"{result.df_residual:,}"],
+        ["F", cell(result.f_statistic, 4)],
+        *([f"{name} sum of squares", cell(value, 6)] for name, value in vars(squares).items()),
+    ]
+    return Grid(["measure", "value"], rows)
+
+
+def verdict_cell(result: Result) -> str:
+    kinds = dict.fromkeys(found.kind for found in result.findings if found.level == "warning")
+    return ", ".join(kinds) or result.verdict.level
+
+
+def ranking_grid(ranking: Ranking) -> Grid:
+    rows = [
+        [
+            f"{place + 1}{' *' if place == ranking.best else ''}",
+            str(result.model.rank),
+            share_cell(result.r_squared),
+            share_cell(held.r_squared),
+            cell(held.error, 4),
+            verdict_cell(result),
+        ]
+        for place, (result, held) in enumerate(zip(ranking.models, ranking.held_out, strict=True))
+    ]
+    return Grid(["model", "terms", "R²", "held-out R²", "held-out error", "verdict"], rows, (0, 5))
+
+
+def lined_up_grid(results: Sequence[Result], most: int) -> Grid:
+    held = [{c.term: estimate_cell(c) for c in result.coefficients} for result in results]
+    terms = list(dict.fromkeys(term for estimates in held for term in estimates))
+    rows = [[words.shortened(t, _NAME_LENGTH), *(e.get(t, "") for e in held)] for t in terms[:most]]
+    if len(terms) > most:
+        rows.append([f"and {len(terms) - most:,} more", *[""] * len(held)])
+    return Grid(["term", *(f"model {place + 1}" for place in range(len(results)))], rows)
+
+
+def group_grid(grouped: Grouped, most: int) -> Grid:
+    terms = [slope.term for slope in grouped.slopes[:2]] or grouped.pooled.model.names[-1:]
+    rows = []
+    for name in grouped.troubled_first[:most]:
+        result = grouped.groups[name]
+        estimates = {c.term: estimate_cell(c) for c in result.coefficients}
+        rows.append(
+            [
+                words.shortened(name, 20),
+                f"{result.model.totals.rows:,}",
+                *(estimates.get(term, NONE) for term in terms),
+                share_cell(result.r_squared),
+                share_cell(result.held_out_r_squared),
+                verdict_cell(result),
+            ]
+        )
+    head = [
+        grouped.by,
+        "rows",
+        *(words.shortened(term, 16) for term in terms),
+        "R²",
+        "held-out",
+        "verdict",
+    ]
+    return Grid(head, rows, (0, len(head) - 1))
+
+
+def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
+    diluted = any(unknown.dilution != 1 for unknown in calibrated.unknowns)
+    rows = []
+    for unknown in calibrated.unknowns[:most]:
+        flags = ["out of range"] * bool(unknown.extrapolation)
+        flags += (
+            [{"detection": "< LOD", "quantification": "< LOQ"}[unknown.below]]
+            if unknown.below
+            else []
+        )
+        rows.append(
+            [
+                words.shortened(unknown.sample, 16),
+                str(len(unknown.readings)),
+                cell(unknown.reading, 5),
+                *[cell(unknown.dilution, 6)] * diluted,
+                _within(unknown.estimate, unknown.interval),
+                interval_cell(unknown.interval),
+                ", ".join(flags),
+            ]
+        )
+    head = [
+        "sample",
+        "n",
+        "reading",
+        *["dilution"] * diluted,
+        calibrated.feature_label,
+        "95% interval",
+        "flag",
+    ]
+    return Grid(head, rows, (0, len(head) - 1))
+
+
+def standard_grid(calibrated: Calibrated, most: int) -> Grid:
+    rows = [
+        [
+            str(standard.row),
+            cell(standard.nominal, 6),
+            cell(standard.reading, 6),
+            cell(standard.estimate, 4),
+            NONE if standard.relative_error is None else f"{standard.relative_error:+z.1%}",
+            "fails" if standard.within_tolerance is False else "",
+        ]
+        for standard in calibrated.standards[:most]
+    ]
+    return Grid(
+        ["row", calibrated.feature_label, "reading", "reads back as", "error", ""], rows, (0, 5)
+    )

@@ -1,0 +1,139 @@
+"""Offline HTML pages: reports, the explorer and the lesson."""
+
+import re
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from slopewise import words
+from slopewise.jobs import data_panels, pictures
+from slopewise.jobs.calibrating import Calibrated
+from slopewise.jobs.comparing import Ranking
+from slopewise.jobs.exploring import Start, starts
+from slopewise.jobs.grouping import Grouped
+from slopewise.jobs.lesson import Material
+from slopewise.jobs.panel import Panel
+from slopewise.jobs.plotting import Plotted
+from slopewise.jobs.residual_panels import residual_panel
+from slopewise.reading.parts import Finding
+from slopewise.reading.result import Result
+from slopewise.views import grids, terminal, worked
+from slopewise.views.documents import plain
+from slopewise.views.figure import Figure
+from slopewise.views.grid import Grid
+
+# With these many figures and table rows a report stays under 3 MB.
+_MOST_FIGURES, _MOST_TERMS = 16, 300
+
+
+def _svg(panel: Panel) -> Markup:
+    """Vega escapes the text that it draws. A tenth of a pixel is all that a screen shows."""
+    svg = Figure([panel]).to_svg()
+    svg = re.sub(
+        r'(?<= )(?:d|transform)="[^"]*"', lambda found: re.sub(r"(\.\d\d)\d+", r"\1", found[0]), svg
+    )
+    return Markup(svg.replace(' role="graphics-symbol" aria-roledescription="point"', ""))
+
+
+def _tame(value: Any) -> Any:
+    return words.visible(value) if type(value) is str else value
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("slopewise.views"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_tame,
+    )
+    environment.filters.update(
+        svg=_svg,
+        number=words.number,
+        r2=words.r_squared,
+        percent=words.percent,
+        exact=worked.shown,
+        plain=plain,
+    )
+    environment.tests["grid"] = lambda value: isinstance(value, Grid)
+    environment.globals.update(grids=grids, terminal=terminal, most_terms=_MOST_TERMS)
+    return environment
+
+
+def _render(name: str, **context: Any) -> str:
+    return _templates().get_template(name).render(context)
+
+
+def _illustrated(result: Result) -> dict[str, Any]:
+    """Each finding with its figure, and the general figures that are not shown already."""
+    findings: list[tuple[Finding, list[Panel]]] = [(found, []) for found in result.findings]
+    if result.data is None:
+        return {"findings": findings, "lead": None, "gallery": []}
+    plotted = Plotted(result)
+    lead, *general = pictures.panels(plotted, "all")
+    seen = {lead.title}
+
+    def unseen(panels: list[Panel]) -> list[Panel]:
+        fresh = [panel for panel in panels if panel.title not in seen][: _MOST_FIGURES - len(seen)]
+        seen.update(panel.title for panel in fresh)
+        return fresh
+
+    for (_, shown), evidence in zip(
+        findings, result.diagnosis.findings if result.diagnosis else (), strict=True
+    ):
+        shown += unseen(pictures.for_finding(plotted, evidence))
+    return {"findings": findings, "lead": lead, "gallery": unseen(general)}
+
+
+def fit_page(result: Result) -> str:
+    return _render("fit.html", fit=result, verdict=result.verdict, **_illustrated(result))
+
+
+def notebook_view(result: Result) -> str:
+    shown = pictures.panels(Plotted(result), "summary") if result.data else []
+    return _render("notebook.html", fit=result, panels=shown)
+
+
+def calibration_page(calibrated: Calibrated) -> str:
+    fit, recovery = calibrated.fit, pictures.recovery_panel(calibrated)
+    context = {"calibrated": calibrated, "recovery": recovery, **_illustrated(fit)}
+    return _render("calibration.html", fit=fit, verdict=calibrated.verdict, **context)
+
+
+def ranking_page(ranking: Ranking) -> str:
+    shown = [(result, pictures.panels(Plotted(result), "summary")) for result in ranking.models[:6]]
+    return _render("ranking.html", ranking=ranking, shown=shown)
+
+
+def group_page(grouped: Grouped) -> str:
+    return _render("groups.html", grouped=grouped, panels=pictures.group_panels(grouped))
+
+
+def explorer_page(from_points: list[Start]) -> str:
+    return _render("explore.html", starts=from_points)
+
+
+def lesson_page(material: Material) -> str:
+    line, moved = Plotted(material.line), Plotted(material.moved)
+    return _render(
+        "lesson.html",
+        m=material,
+        starts=starts(material.line if material.own else None),
+        line=line,
+        moved=moved,
+        steps=worked.steps(material.worked),
+        figures={
+            "line": data_panels.data_panel(line),
+            "held": data_panels.added_variable_panels(Plotted(material.several), material.gap.term),
+            "squares": data_panels.squares_panel(material.worked.fit),
+            "residuals": residual_panel(line, material.x),
+            "moved": data_panels.data_panel(moved),
+            "quartet": [
+                pictures.panels(Plotted(fit), "summary")[0] for fit in material.quartet.values()
+            ],
+        },
+    )

@@ -1,0 +1,154 @@
+"""What the command prints for everything other than a single fit."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from slopewise import words
+from slopewise.jobs.calibrating import Calibrated
+from slopewise.jobs.comparing import Ranking
+from slopewise.jobs.grouping import Grouped
+from slopewise.jobs.plotting import Plotted
+from slopewise.jobs.predictions import Forecast
+from slopewise.jobs.residual_panels import residual_panel
+from slopewise.jobs.scoring import Scored
+from slopewise.reading.result import Result
+from slopewise.reading.summaries import NOT_CAUSE
+from slopewise.views import grids, terminal
+from slopewise.views.grid import Grid
+from slopewise.views.page import Page
+from slopewise.views.sketch import sketch
+
+SPOKEN_PREDICTIONS = 5
+_MOST_ROWS, _MOST_EXPLAINED = 40, 8
+
+
+def show_predictions(page: Page, forecast: Forecast) -> None:
+    rows = forecast.table.length
+    if rows <= SPOKEN_PREDICTIONS:
+        for prediction in forecast.records():
+            page.gap()
+            page.say(prediction.sentence, lead=f"Row {prediction.row}: " if rows > 1 else "")
+    else:
+        if forecast.result.verdict.level == "warning":
+            page.say(forecast.result.verdict.sentence, "warning")
+        page.section(
+            f"{forecast.result.formula}: {words.counted(rows, 'prediction')}", forecast.summary
+        )
+        page.table(_prediction_grid(forecast, _MOST_ROWS))
+        if rows > _MOST_ROWS:
+            page.say(f"and {rows - _MOST_ROWS:,} more rows; --rows FILE writes them all.", indent=2)
+    terminal.show_notes(page, (), forecast.notes)
+
+
+def _prediction_grid(forecast: Forecast, most: int) -> Grid:
+    rows = []
+    for prediction in islice(forecast.records(), most):
+        own = prediction.own_units
+        shown = own or prediction
+        mean = own.median_interval if own else prediction.mean_interval
+        intervals = map(grids.interval_cell, (mean, shown.prediction_interval))
+        rows.append(
+            [
+                str(prediction.row),
+                grids.cell(shown.estimate, 5),
+                *intervals,
+                prediction.extrapolation or "",
+            ]
+        )
+    centre = "median" if forecast.own_column else "mean"
+    name = forecast.own_column or forecast.result.model.design.target_name
+    return Grid(["row", name, f"{centre} within", "new row within", "extrapolation"], rows, (0, 4))
+
+
+def show_ranking(page: Page, ranking: Ranking) -> None:
+    page.say(ranking.sentence, "bold")
+    page.gap()
+    for place, result in enumerate(ranking.models, 1):
+        page.say(words.shortened(result.formula, 200), lead=f"{place}: ", indent=2)
+    page.table(grids.ranking_grid(ranking))
+    page.gap()
+    page.say(ranking.explanation)
+    page.table(grids.lined_up_grid(ranking.models, _MOST_ROWS))
+    terminal.show_notes(page, (), ranking.notes)
+
+
+def show_score(page: Page, scored: Scored) -> None:
+    terminal.show_verdict(page, scored.verdict, scored.findings)
+    page.gap()
+    page.say(scored.sentence)
+    terminal.show_notes(page, scored.findings, scored.line.notes, scored.unchecked)
+
+
+def group_warnings(grouped: Grouped, most: int) -> Iterator[tuple[str, Result]]:
+    troubled = ((name, grouped.groups[name]) for name in grouped.troubled_first[:most])
+    return ((name, result) for name, result in troubled if result.verdict.level == "warning")
+
+
+def show_groups(page: Page, grouped: Grouped) -> None:
+    terminal.show_verdict(page, grouped.verdict, grouped.findings)
+    page.section(
+        terminal.heading(grouped.pooled), [*(s.sentence for s in grouped.slopes[:6]), NOT_CAUSE]
+    )
+    if grouped.groups:
+        page.table(grids.group_grid(grouped, _MOST_ROWS))
+    if (more := len(grouped.groups) - _MOST_ROWS) > 0:
+        page.say(f"and {more:,} more groups; --json has them all.", indent=2)
+    troubled = [
+        f"{name}: {result.verdict.sentence}"
+        for name, result in group_warnings(grouped, _MOST_EXPLAINED)
+    ]
+    unfitted = [f"{entry.group}: {entry.reason}" for entry in grouped.unfitted[:_MOST_ROWS]]
+    for title, items in (("Groups with a warning", troubled), ("Not fitted", unfitted)):
+        if items:
+            page.section(title, items)
+    terminal.show_notes(page, (), grouped.pooled.notes)
+
+
+def show_calibration(page: Page, calibrated: Calibrated) -> None:
+    fit = calibrated.fit
+    terminal.show_verdict(page, calibrated.verdict, fit.findings)
+    unknowns = calibrated.unknowns
+    if unknowns:
+        spoken = len(unknowns) <= SPOKEN_PREDICTIONS and all(u.sample.isdigit() for u in unknowns)
+        page.section("Unknowns", [unknown.sentence for unknown in unknowns] if spoken else ())
+        if not spoken:
+            page.table(grids.unknown_grid(calibrated))
+    page.section(terminal.heading(fit), calibrated.sentences)
+    if calibrated.standards:
+        page.table(grids.standard_grid(calibrated, _MOST_ROWS))
+    if (more := len(calibrated.standards) - _MOST_ROWS) > 0:
+        page.say(f"and {more:,} more standards; --json has them all.", indent=2)
+    terminal.show_notes(
+        page, fit.findings, (*fit.notes, *calibrated.notes), fit.unchecked if fit.diagnosis else ()
+    )
+    terminal.show_equation(page, fit)
+
+
+def show_quartet(page: Page, quartet: Mapping[str, Result]) -> None:
+    page.say("Anscombe's quartet (1973): one line, one R², four verdicts.", "bold")
+    rows = [
+        [
+            name,
+            *(f"{c.estimate:.2f}" for c in result.coefficients),
+            f"{result.r_squared:.2f}",
+            grids.verdict_cell(result),
+        ]
+        for name, result in quartet.items()
+    ]
+    page.table(Grid(["set", "intercept", "slope", "R²", "verdict"], rows, (0, 4)))
+    for name, result in quartet.items():
+        page.section(f"Set {name}: residuals against x")
+        page.verbatim(
+            "  " + line for line in sketch(residual_panel(Plotted(result), "x"), page.width)
+        )
+        page.gap()
+        page.say(result.verdict.sentence, result.verdict.level)
+        for found in result.findings:
+            if found.level == "warning":
+                page.say(found.sentence, lead="! ")
+                if remedy := found.remedy:
+                    terms = zip(remedy.terms, remedy.estimates, strict=True)
+                    estimates = words.listed(f"{term} {grids.cell(value)}" for term, value in terms)
+                    page.say(f"The refit has {estimates}.", indent=2)
+    page.gap()
+    page.say('Now try your own table: slopewise fit data.csv "y ~ x"')

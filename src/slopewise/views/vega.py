@@ -1,0 +1,291 @@
+"""A panel as a Vega-Lite specification: the one definition behind every picture."""
+
+import json
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from slopewise import words
+from slopewise.arrays import Array
+from slopewise.jobs.panel import Panel, Points, Scale
+
+Spec = dict[str, Any]
+
+WIDTH, HEIGHT = 380, 250
+MOST_POINTS, _MOST_FLAGGED, _MOST_LABELS, _MOST_LEVEL_LABELS = 400, 80, 6, 12
+_DENSITY_BINS = (38, 25)
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+BLUE, VERMILION, GREEN, INK, GREY = "#0072B2", "#D55E00", "#009E73", "#22303c", "#8a949e"
+_GROUP_COLOURS = [BLUE, "#E69F00", GREEN, "#CC79A7", "#56B4E9", VERMILION]
+_STROKES: dict[str, Spec] = {
+    "fit": {"color": INK, "strokeWidth": 2},
+    "remedy": {"color": GREEN, "strokeWidth": 2.5, "strokeDash": [7, 4]},
+    "smooth": {"color": "#E69F00", "strokeWidth": 2.5},
+    "guide": {"color": GREY, "strokeWidth": 1, "strokeDash": [4, 3]},
+    "path": {"color": BLUE, "strokeWidth": 1, "opacity": 0.4},
+    "group": {"strokeWidth": 2},
+}
+_CONFIG = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "background": "white",
+    "view": {"stroke": None},
+    "title": {
+        "anchor": "start",
+        "fontSize": 13,
+        "color": INK,
+        "subtitleColor": "#5b6670",
+        "subtitleFontSize": 10.5,
+        "offset": 10,
+    },
+    "axis": {
+        **dict.fromkeys(["labelColor", "titleColor"], "#44505b"),
+        **dict.fromkeys(["domainColor", "tickColor"], "#b8c0c8"),
+        "gridColor": "#eef1f4",
+        "titleFontWeight": "normal",
+        "titleFontSize": 12,
+        "labelFontSize": 11,
+        "tickCount": 5,
+        "aria": False,
+    },
+    "legend": {
+        "orient": "bottom",
+        "title": None,
+        "labelFontSize": 11,
+        "labelLimit": 230,
+        "offset": 8,
+        "columns": 3,
+    },
+    "concat": {"spacing": 28},
+}
+
+
+def figure_spec(panels: Sequence[Panel]) -> Spec:
+    specs = [_Drawing(panel).spec() for panel in panels]
+    apart = {"scale": dict.fromkeys(["color", "stroke", "strokeDash"], "independent")}
+    body = specs[0] if len(specs) == 1 else {"concat": specs, "columns": 2, "resolve": apart}
+    return {
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+        "config": _CONFIG,
+        "padding": 8,
+        **body,
+    }
+
+
+def _data(**columns: Any) -> Spec:
+    lists = [held.tolist() if isinstance(held, np.ndarray) else held for held in columns.values()]
+    return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
+
+
+def _domain(values: Array, padding: float) -> tuple[float, float]:
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0, 0)
+    room = padding * (high - low) if high > low else abs(low) / 10 or 1
+    return low - room, high + room
+
+
+def _channel(name: str, scale: Scale, domain: tuple[float, float]) -> Spec:
+    axis: Spec = {"title": words.visible(words.shortened(scale.label, 60 if name == "x" else 44))}
+    extent: Spec = {"domain": domain, "nice": False, "zero": False}
+    size = max(map(abs, domain))
+    if scale.is_time:
+        return {
+            "field": name,
+            "type": "temporal",
+            "axis": axis,
+            "scale": {"domain": domain, "type": "utc"},
+        }
+    if scale.levels:
+        names = [words.visible(words.shortened(level, 14)) for level in scale.levels]
+        ticks = list(range(0, len(names), math.ceil(len(names) / _MOST_LEVEL_LABELS)))
+        axis |= {"values": ticks, "labelExpr": f"{json.dumps(names)}[datum.value]", "grid": False}
+        axis |= {"labelAngle": -35} if sum(len(names[n]) for n in ticks) > 45 else {}
+    elif not 1e-4 < size < 1e10:
+        axis["format"] = ".6~e"
+    elif size < 1e4:
+        axis["format"] = "~f"
+    return {"field": name, "type": "quantitative", "axis": axis, "scale": extent}
+
+
+class _Drawing:
+    def __init__(self, panel: Panel) -> None:
+        self._panel = panel
+        xs = np.concatenate([panel.x, *(line.x for line in panel.lines)])
+        self._x = _domain(xs, 0 if panel.seen else 0.04)
+        low, high = _domain(panel.y, 0.35)
+        # Lines may stretch the view a little, but never squash the data.
+        ys = [line.y.clip(low, high) if line.role != "guide" else line.y for line in panel.lines]
+        self._y = _domain(np.concatenate([panel.y, *ys]), 0.06)
+        self._groups = list(
+            dict.fromkeys(words.visible(line.name) for line in panel.lines if line.role == "group")
+        )
+
+    def spec(self) -> Spec:
+        panel, points = self._panel, self._panel.points
+        caption = [panel.caption] * bool(panel.caption)
+        if points and len(points.rows) > MOST_POINTS:
+            part = (
+                f"a sample of the {points.of_rows:,}"
+                if points.of_rows > len(points.rows)
+                else f"the {points.of_rows:,}"
+            )
+            caption.append(f"Darker cells hold more of {part} rows.")
+        title = {
+            "text": textwrap.wrap(words.visible(panel.title), 60, max_lines=3),
+            "subtitle": caption,
+        }
+        layers = list(self._areas() if panel.areas else self._layers())
+        return {"title": title, "width": WIDTH, "height": HEIGHT, "layer": layers}
+
+    def _layer(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
+        panel = self._panel
+        placed = {"x": _channel("x", panel.across, self._x), "y": _channel("y", panel.up, self._y)}
+        return {"mark": {"aria": False, **mark}, "data": data, "encoding": placed | encoding}
+
+    def _box(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
+        return self._layer(
+            {"type": "rect", **mark}, data, x2={"field": "x2"}, y2={"field": "y2"}, **encoding
+        )
+
+    def _layers(self) -> Iterator[Spec]:
+        panel = self._panel
+        if panel.seen:
+            beyond = _data(x=self._x, x2=panel.seen, y=[self._y[0]] * 2, y2=[self._y[1]] * 2)
+            yield self._box({"color": GREY, "opacity": 0.13}, beyond)
+        for x, low, high in panel.bands:
+            if np.isfinite(low).all():
+                band = _data(x=x, y=low.clip(*self._y), y2=high.clip(*self._y))
+                yield self._layer(
+                    {"type": "area", "color": INK, "opacity": 0.12}, band, y2={"field": "y2"}
+                )
+        if panel.points:
+            yield from self._ordinary(panel.points)
+        yield from self._lines()
+        if panel.points:
+            yield from self._flagged(panel.points)
+
+    def _by_group(self) -> Spec:
+        scale = {"domain": self._groups, "range": _GROUP_COLOURS}
+        return {"color": {"field": "group", "type": "nominal", "scale": scale}}
+
+    def _lines(self) -> Iterator[Spec]:
+        named = [line for line in self._panel.lines if line.name and line.role != "group"]
+        key = {
+            "domain": [words.visible(n.name) for n in named],
+            "range": [_STROKES[n.role]["color"] for n in named],
+        }
+        for line in self._panel.lines:
+            inside = (line.y >= self._y[0]) & (line.y <= self._y[1])
+            data = _data(
+                x=line.x[inside],
+                y=line.y[inside],
+                group=[words.visible(line.name)] * int(inside.sum()),
+            )
+            coloured = self._by_group() if line.role == "group" else {}
+            if line.name and line.role != "group" and not self._groups:
+                coloured = {"stroke": {"field": "group", "type": "nominal", "scale": key}}
+            yield self._layer({"type": "line", **_STROKES[line.role]}, data, **coloured)
+
+    def _marks(self, points: Points, places: Array, mark: Spec, **encoding: Any) -> Spec:
+        panel = self._panel
+        hover = [
+            words.visible(
+                f"row {points.rows[n]}" + (f": {points.names[n]}" if points.names[n] else "")
+            )
+            for n in places
+        ]
+        groups = [words.visible(panel.groups[n]) if panel.groups else "" for n in places]
+        data = _data(x=panel.x[places], y=panel.y[places], hover=hover, group=groups)
+        said = {"description": {"field": "hover"}, "tooltip": {"field": "hover"}}
+        return self._layer(
+            {"type": "point", "filled": True, "aria": True, **mark}, data, **said, **encoding
+        )
+
+    @property
+    def _known(self) -> Array:
+        known: Array = np.isfinite(self._panel.x) & np.isfinite(self._panel.y)
+        return known
+
+    def _ordinary(self, points: Points) -> Iterator[Spec]:
+        panel = self._panel
+        places = np.flatnonzero(self._known & ~points.flagged)
+        if len(points.rows) > MOST_POINTS:
+            crowd = self._known & ~points.standout
+            counts, xs, ys = np.histogram2d(
+                panel.x[crowd], panel.y[crowd], _DENSITY_BINS, [self._x, self._y]
+            )
+            across, up = np.nonzero(counts)
+            shade = np.round(0.12 + 0.83 * np.sqrt(counts[across, up] / max(1, counts.max())), 2)
+            cells = _data(x=xs[across], x2=xs[across + 1], y=ys[up], y2=ys[up + 1], shade=shade)
+            yield self._box(
+                {"color": BLUE},
+                cells,
+                opacity={"field": "shade", "type": "quantitative", "scale": None},
+            )
+            places = np.flatnonzero(self._known & points.standout & ~points.flagged)[:_MOST_FLAGGED]
+        few = len(points.rows) <= 60
+        mark = {"color": BLUE, "size": 55 if few else 26, "opacity": 0.85 if few else 0.6}
+        if self._groups and panel.groups:
+            places = (
+                places[[words.visible(panel.groups[n]) in self._groups for n in places]]
+                if len(places)
+                else places
+            )
+        yield self._marks(points, places, mark, **(self._by_group() if self._groups else {}))
+
+    def _flagged(self, points: Points) -> Iterator[Spec]:
+        panel = self._panel
+        places = np.flatnonzero(self._known & points.flagged)
+        places = places[:: max(1, math.ceil(len(places) / _MOST_FLAGGED))]
+        if not len(places):
+            return
+        yield self._marks(
+            points, places, {"color": VERMILION, "shape": "diamond", "size": 110, "opacity": 1}
+        )
+        across = (panel.x - self._x[0]) / (self._x[1] - self._x[0])
+        up = (panel.y - self._y[0]) / (self._y[1] - self._y[0])
+        labelled: list[int] = []
+        for n in places.tolist():
+            crowded = any(
+                abs(across[n] - across[m]) < 0.2 and abs(up[n] - up[m]) < 0.045 for m in labelled
+            )
+            if crowded or len(labelled) == _MOST_LABELS:
+                continue
+            labelled.append(n)
+            left = across[n] > 0.6
+            mark = {
+                "type": "text",
+                "color": "#9c4500",
+                "fontSize": 11,
+                "align": "right" if left else "left",
+                "dx": -9 if left else 9,
+            }
+            text = words.visible(points.names[n] or f"row {points.rows[n]}")
+            yield self._layer(
+                mark, _data(x=panel.x[[n]], y=panel.y[[n]], text=[text]), text={"field": "text"}
+            )
+
+    def _areas(self) -> Iterator[Spec]:
+        largest = max(amount for _, amount in self._panel.areas) or 1
+        for place, (name, amount) in enumerate(self._panel.areas):
+            side, left, floor = (
+                max(1.0, 175 * math.sqrt(amount / largest)),
+                place * 200,
+                HEIGHT - 50,
+            )
+            square = {"x": left, "x2": left + side, "y": floor - side, "y2": floor}
+            label = {
+                "type": "text",
+                "x": left,
+                "y": floor + 16,
+                "align": "left",
+                "fontSize": 12,
+                "color": INK,
+            }
+            for mark in (
+                {"type": "rect", "color": (GREY, BLUE)[place], "opacity": 0.75, **square},
+                {**label, "text": [name, words.number(amount, 4)]},
+            ):
+                yield {"mark": mark, "data": {"values": [{}]}}
