@@ -1,7 +1,7 @@
 """The competition between explanations, so that a cause is reported and its symptoms are not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -44,6 +44,16 @@ class Search:
         return self._everyone.at(np.flatnonzero(~standout)) if standout.any() else self._everyone
 
     @cached_property
+    def _weighted(self) -> Scene:
+        """With those rows, at the weight they have in the table: a curve's tail is among them."""
+        sample, scene = self.case.sample, self._everyone
+        if not sample.standout.any():
+            return scene
+        return replace(
+            scene, root=scene.root * np.where(sample.standout[scene.places], sample.rate**0.5, 1)
+        )
+
+    @cached_property
     def _crowd(self) -> Crowd:
         model, sample = self.case.model, self.case.sample
         values = np.unique(sample.measures.block.matrix.dense[-1])
@@ -53,8 +63,11 @@ class Search:
             grain = min(step / np.sqrt(12), 1.0) if len(values) > 2 else 1.0
         return Crowd(model.totals.observations, sample.standout, grain)
 
-    def scene(self, causes: Sequence[Cause], *, everyone: bool = False) -> Scene:
-        start = self._everyone if everyone else self._drawn
+    def scene(self, causes: Sequence[Cause], kind: type = Fan) -> Scene:
+        """The rows that suit a search for `kind`, under the remedies of `causes`."""
+        start = (
+            self._everyone if kind is Strays else self._weighted if kind is Bend else self._drawn
+        )
         key = (id(start), *map(id, causes))
         if key not in self._scenes:
             self._scenes[key] = under(start, causes), list(causes)
@@ -73,10 +86,10 @@ class Search:
 
     def _look_for(self, kind: type, retesting: Rival | None = None) -> Rival | None:
         if kind is Bend:
-            scene = self.scene([cause for cause in self.causes if cause is not retesting])
+            scene = self.scene([cause for cause in self.causes if cause is not retesting], Bend)
             return find_bend(scene, retesting.features if isinstance(retesting, Bend) else None)
         if kind is Strays:
-            return find_strays(self.scene(self.others(Strays), everyone=True), self._crowd)
+            return find_strays(self.scene(self.others(Strays), Strays), self._crowd)
         return (find_fan if kind is Fan else find_memory)(self.scene(self.others(kind)))
 
     def run(self) -> "Search":
@@ -87,6 +100,8 @@ class Search:
                 break
             self.causes.append(self._winner(serious))
         for cause in self.causes[:-1]:
+            if isinstance(cause, Strays) and cause.clump is not None:
+                continue  # Any bend admitted since could be stretched to reach it.
             again = self._look_for(type(cause), cause)
             place = next(n for n, held in enumerate(self.causes) if held is cause)
             self.causes[place : place + 1] = [again] if again and again.matters else []
@@ -106,8 +121,18 @@ class Search:
         rivals = map(self._look_for, [Bend] * (len(bends) < MOST_BENDS) + kinds)
         return [rival for rival in rivals if rival]
 
+    def _gain(self, bend: Bend, causes: Sequence[Cause]) -> float:
+        before, after = self.scene(causes, Bend), self.scene([*causes, bend], Bend)
+        return before.fit.squares - after.fit.squares
+
     def _winner(self, rivals: list[Rival]) -> Rival:
         bend = next((rival for rival in rivals if isinstance(rival, Bend)), None)
+        group = next((r for r in rivals if isinstance(r, Strays) and r.clump is not None), None)
+        if bend and group:
+            # A curve can always be bent to reach a far group. If it is needed for little else,
+            # the group is the cause.
+            if self._gain(bend, [*self.causes, group]) < self._gain(bend, self.causes) / 2:
+                return group
         if bend and any(isinstance(rival, Memory) for rival in rivals):
             # Long runs look like a bend, and a bend like long runs. Only the runs that a
             # bend leaves behind are real, and the bend must then hold its own against them.

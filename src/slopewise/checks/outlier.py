@@ -52,8 +52,8 @@ def report(case: Case, scene: Scene, strays: Strays, rows: Array) -> Evidence:
     side = "above" if offsets.min() > 0 else "below" if offsets.max() < 0 else "from"
     phrase: list[Part] = [f"{words.capitalised(named)} {'lies' if one else 'lie'} "]
     terms: tuple[str, ...] = ()
-    if strays.apart is not None:
-        terms = (model.design.base_name(strays.apart),)
+    if strays.clump is not None:
+        terms = (model.design.base_name(strays.clump),)
         phrase.append(f"apart from the rest in {terms[0]}, and ")
     phrase += ["" if one else "up to ", Gap(float(np.abs(offsets).max()) * scene.unit)]
     score = float(strays.scores.max())

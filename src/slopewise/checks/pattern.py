@@ -7,15 +7,18 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
+from slopewise.checks.chance import log_choices
 from slopewise.checks.finding import Evidence
 from slopewise.checks.scene import Scene, fixed_noise
 
 FEWEST_ROWS = 40
-# Neighbours along a feature must have close residuals this many times as often as by luck.
-CROWDING, CROWDING_SCORE = 1.3, 4.0
+# The residual plot must have this many times the empty space of plain scatter, and this many
+# standard deviations more. Space is empty where a square that should hold three rows holds none.
+HOLES, HOLES_SCORE, _ROWS_A_SQUARE = 2.0, 4.2, 3
+# The SD of the empty share in simulated plain scatter, times the root of the number of rows.
+_SHARE_SD = 0.15
 # A gap between bands must be this empty beside the thinner band.
 GAP_DEPTH, GAP_SCORE = 0.4, 3.7
-_NEIGHBOURS, _CLOSE = 8, 0.06
 _BINS, _WINDOWS = 96, np.array([4, 8, 16])[:, None]
 _MOST_DRIVERS = 10
 
@@ -33,6 +36,11 @@ def check(case: Case, scene: Scene) -> Evidence | None:
             "describes a share of rows, and can predict values that cannot occur; logistic "
             "regression is made for such a target.",
         )
+    if len(values) < len(target):
+        # Copies of a row would pass for clumps. Where the target is coarse they are ordinary.
+        originals = np.sort(np.unique(scene.fit.residuals, return_index=True)[1])
+        if len(originals) < len(target) and len(values) > len(originals) / 2 >= FEWEST_ROWS / 2:
+            scene, target = scene.at(originals), target[originals]
     residuals = scene.fit.residuals
     if len(values) < len(target):
         residuals = residuals + _dither(target, values) * scene.root / scene.unit
@@ -43,15 +51,15 @@ def check(case: Case, scene: Scene) -> Evidence | None:
             f"below the clearest gap, so the {case.model.noun} may run where few rows are. Look for a "
             "grouping that the formula lacks, and add it or fit each group with --by.",
         )
-    if crowded := _crowding(scene, residuals):
-        driver, ratio = crowded
+    if holes := _holes(scene, residuals):
+        driver, ratio = holes
         is_base = driver < len(model.design.slots.bases)
         name = model.design.base_name(driver) if is_base else "the fitted value"
         return _finding(
             f"the rows form a pattern that no {'line' if case.model.noun == 'line' else 'plane'} describes",
             f"Along {name} the residuals form a pattern, such as clumps, rings or crossing lines: "
-            f"neighbouring rows have nearly the same residual {words.number(ratio, 2)} times as "
-            "often as plain scatter would give. Look at the plot before using any number here.",
+            f"their plot has {words.number(ratio, 2)} times the empty space of plain scatter. "
+            "Look at the plot before using any number here.",
             (name,) * is_base,
         )
     return None
@@ -87,33 +95,27 @@ def _bands(residuals: Array) -> float | None:
     return float(below[best % _BINS] / count) if scores.flat[best] >= GAP_SCORE else None
 
 
-def _crowding(scene: Scene, residuals: Array) -> tuple[int, float] | None:
-    """The driver along which neighbours most often share a residual's rank, if that is often."""
+def _holes(scene: Scene, residuals: Array) -> tuple[int, float] | None:
+    """The driver whose residual plot has the most empty space, if that is far too much.
+
+    Both axes are ranks, so that plain scatter fills the plot evenly whatever its distribution.
+    """
     count = len(scene)
-    if not len(scene.drivers):
+    if not len(scene.drivers) or count < FEWEST_ROWS:
         return None
     drivers = np.r_[: min(len(scene.drivers) - 1, _MOST_DRIVERS), len(scene.drivers) - 1]
     ranks = np.empty(count, np.int32)
     ranks[residuals.argsort()] = np.arange(count)
-    reach = int(_CLOSE * count)
-    by_luck = reach * (2 * count - reach - 1) / (count * (count - 1))
-    sorting = scene.sorting[drivers]
-    close, pairs = np.zeros((2, len(drivers)))
-    ranked, exact = ranks[sorting], scene.fit.residuals[sorting]
-    has_copies = len(np.unique(scene.fit.residuals)) < count
-    for step in range(1, _NEIGHBOURS + 1):
-        near = np.abs(ranked[:, step:] - ranked[:, :-step]) <= reach
-        if has_copies:
-            # Copies of one row are no evidence.
-            differ = exact[:, step:] != exact[:, :-step]
-            near &= differ
-            pairs += differ.sum(axis=1)
-        else:
-            pairs += count - step
-        close += near.sum(axis=1)
-    expected = pairs * by_luck + 1e-9
-    scores = (close - expected) / np.sqrt(expected * (1 - by_luck))
-    best = int(scores.argmax())
-    ratio = float(close[best] / expected[best])
-    needed = CROWDING_SCORE + 0.3 * math.log(len(drivers))
-    return (int(drivers[best]), ratio) if scores[best] >= needed and ratio >= CROWDING else None
+    side = round(math.sqrt(_ROWS_A_SQUARE * count))
+    strips = np.arange(0, count - side + 1, max(1, side // 8))[:, None] + np.arange(side)
+    held = np.empty((len(drivers), len(strips), side + 2), np.int32)
+    held[..., 0], held[..., 1], held[..., 2:] = -1, count, ranks[scene.sorting[drivers]][:, strips]
+    held.sort()
+    empty = np.maximum(held[..., 1:] - held[..., :-1] - side, 0).sum(axis=(1, 2))
+    shares = empty / (len(strips) * (count - side + 1))
+    by_luck = math.exp(log_choices(count - side, side) - log_choices(count, side))
+    best = int(shares.argmax())
+    score = (shares[best] - by_luck) * math.sqrt(count) / _SHARE_SD
+    ratio = float(shares[best] / by_luck)
+    sure = score >= HOLES_SCORE + 0.4 * math.log(len(drivers))
+    return (int(drivers[best]), ratio) if sure and ratio >= HOLES else None

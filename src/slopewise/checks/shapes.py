@@ -24,6 +24,15 @@ EXPLAINS = {
 }
 
 
+# Beside a bend this large, what remains is mostly the misfit of the curve that was tried.
+_CLEAR_BEND = 0.7
+_FEW_STRAYS, _MANY_STRAYS = 0.05, 0.12
+
+
+def _pattern_in(search: Search) -> Evidence | None:
+    return pattern.check(search.case, search.scene(search.causes))
+
+
 @dataclass
 class Shapes:
     search: Search
@@ -43,16 +52,36 @@ class Shapes:
         self._report_memory()
         if Bend not in self._symptoms:
             self._report_bends()
+        self._report_pattern(wider)
         if Strays not in self._symptoms:
             self._report_strays()
         self._report_fan()
-        if not any(isinstance(cause, Bend) for cause in search.causes):
-            found = pattern.check(search.case, search.scene(search.causes))
-            if found and wider and wider.model.has_noise:
-                again = Search(wider).run()
-                found = found if pattern.check(wider, again.scene(again.causes)) else None
-            self.findings += [found] if found else []
         return self
+
+    def _report_pattern(self, wider: Case | None) -> None:
+        """A pattern that outlasts every remedy is the cause, and the half-remedies were not."""
+        search = self.search
+        bends = [cause for cause in search.causes if isinstance(cause, Bend)]
+        rows = len(search.case.sample.chunk)
+        strays = (
+            sum(len(found.numbers) for found in search.found(Strays) if found.clump is None) / rows
+        )
+        if bends and strays > _MANY_STRAYS:
+            # A curve that leaves out this many rows is only one strand of something else.
+            found = pattern.check(search.case, search.scene([]))
+        else:
+            found = None if any(bend.size >= _CLEAR_BEND for bend in bends) else _pattern_in(search)
+        if not found:
+            return
+        if wider and not (wider.model.has_noise and _pattern_in(Search(wider).run())):
+            return
+        self.findings = [
+            f for f in self.findings if f.kind != "curve" or (f.refit and strays <= _MANY_STRAYS)
+        ]
+        self.findings.append(found)
+        self._symptoms.add(Fan)
+        if strays > _FEW_STRAYS:
+            self._symptoms.add(Strays)
 
     def _discount(self, remedy: str, remedied: Case) -> None:
         left = Search(remedied).run().causes if remedied.model.has_noise else []
@@ -80,7 +109,7 @@ class Shapes:
         if bends[0].matters:
             strays = [cause.numbers for cause in search.found(Strays) if cause.matters]
             cure = find_cure(case, bends, case.changed(without=strays[0] if strays else NO_ROWS))
-        found = curve.report(case, search.scene(search.others(Bend)), bends, cure)
+        found = curve.report(case, search.scene(search.others(Bend), Bend), bends, cure)
         self.findings.append(found)
         logged = found.refit and found.refit.model.design.formula.target != case.spec.formula.target
         if found.refit and logged and search.others(Bend):
@@ -92,7 +121,7 @@ class Shapes:
         search = self.search
         for strays in search.found(Strays):
             others = search.others(Strays)
-            scene = search.scene(others, everyone=True)
+            scene = search.scene(others, Strays)
             rows = outlier.all_rows(search.case, scene, strays, others)
             if len(rows):
                 self.findings.append(outlier.report(self.case, scene, strays, rows))

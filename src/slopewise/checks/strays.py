@@ -16,9 +16,7 @@ from slopewise.checks.scene import RIDGE, Scene, Trial
 INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 1.4
 _KEPT_SHARE, _STEPS = 0.6, 3
 _MOST_STRAYS, _MOST_APART = 0.4, 0.25
-_FAR = 3.0
-# A tight group far from the rest is likelier a group of its own than the end of a curve.
-_TIGHT_GROUP_CREDIT = 6.0
+_FAR, _FEWEST_IN_A_CLUMP = 3.0, 3
 _BATCHED_COLUMNS = 24
 
 
@@ -50,8 +48,8 @@ class Strays:
     coefficients: Array
     cut: float
     """A weighted distance that parts them from the others."""
-    apart: int | None
-    """The driver along which they lie apart as a group."""
+    clump: int | None
+    """The driver along which they lie far out and close together."""
 
     def remedied(self, scene: Scene) -> Scene:
         return scene.at(np.flatnonzero(~np.isin(scene.numbers, self.numbers)))
@@ -68,14 +66,18 @@ def find_strays(scene: Scene, crowd: Crowd) -> Strays | None:
     return max(filter(None, found), key=lambda s: (s.matters, s.evidence), default=None)
 
 
-def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int | None]]:
-    yield from _groups_apart(scene)
+def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int]]:
+    """Sets of rows to test, and how many of each were picked by their features alone."""
     fit, count = scene.fit, len(scene)
+    for group in _groups_apart(scene):
+        yield group, int(group.sum())
+        scores = _scores(Trial(fit.basis, fit.residuals, ~group * 1.0), ~group, crowd)
+        yield group | (scores > max(_FAR, -special.ndtri(0.05 / count))), int(group.sum())
     far = max(_FAR, -float(special.ndtri(0.02 / count)))
     own = np.square(fit.residuals) / np.maximum(1 - fit.leverage, 1e-9)
     worst = int(own.argmax())
     if own[worst] * (fit.df - 1) > far**2 * (fit.squares - own[worst]):
-        yield np.arange(count) == worst, None
+        yield np.arange(count) == worst, 0
     if fit.df < 7:
         return
     scores = _robust_scores(scene, crowd)
@@ -86,10 +88,10 @@ def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int | None]
     gaps = ordered[:beyond] / np.maximum(ordered[1 : beyond + 1], 1)
     sizes = [*(np.argsort(-gaps)[:2] + 1), np.count_nonzero(ordered[:-1] > far + 0.5)]
     for size in filter(None, sizes):
-        yield scores >= ordered[size - 1], None
+        yield scores >= ordered[size - 1], 0
 
 
-def _groups_apart(scene: Scene) -> Iterator[tuple[Array, int | None]]:
+def _groups_apart(scene: Scene) -> Iterator[Array]:
     """Rows beyond a wide gap at one end of a feature."""
     count, bases = len(scene), len(scene.model.design.slots.bases)
     if count < 12 or not bases:
@@ -97,7 +99,7 @@ def _groups_apart(scene: Scene) -> Iterator[tuple[Array, int | None]]:
     steps = scene.ordered[:bases, 1:] - scene.ordered[:bases, :-1]
     most = int(_MOST_APART * count)
     steps[:, most : count - 1 - most] = steps[:, 0] = steps[:, -1] = 0
-    widest = steps.max(axis=1) * (scene.distinct[:bases] > max(8, count // 100))
+    widest = steps.max(axis=1) * _is_continuous(scene)
     for driver in np.argsort(-widest)[:3].tolist():
         if widest[driver] < 0.3:
             return
@@ -105,7 +107,7 @@ def _groups_apart(scene: Scene) -> Iterator[tuple[Array, int | None]]:
         chosen = scene.drivers[driver] > scene.ordered[driver, at]
         chosen = chosen if at >= most else ~chosen
         if widest[driver] > scene.drivers[driver, ~chosen].std():
-            yield chosen, driver
+            yield chosen
 
 
 def _robust_scores(scene: Scene, crowd: Crowd) -> Array:
@@ -148,7 +150,7 @@ def _scores(fit: Trial, inside: Array, crowd: Crowd) -> Array:
     return scores
 
 
-def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: int | None) -> Strays | None:
+def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: int) -> Strays | None:
     whole, count, size = scene.fit, len(scene), int(chosen.sum())
     columns, target = scene.whiten(scene.columns), scene.whiten(scene.target)
     rest = Trial(columns, target, ~chosen * 1.0)
@@ -157,41 +159,60 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: int | None) -> Str
         return None  # Too few rows remain, or these were all that the fit knew of some term.
     scores = _scores(rest, ~chosen, crowd)
     nearest = float(scores[chosen].min())
-    if nearest < (_FAR if apart is None else 2.0):
+    if nearest < (2.0 if apart else _FAR):
         return None
     gain = whole.squares - max(rest.squares, rest.df * crowd.grain**2)
     evidence = float(surprise(max(gain, 0), size, whole.squares, whole.df))
     standouts = int(crowd.standout[scene.places][chosen].sum())
-    searched = log_choices(count, size - standouts) + log_choices(max(crowd.rows, count), standouts)
-    evidence -= (
-        math.log(count * len(scene.drivers)) if apart is not None and not standouts else searched
-    )
+    searched = log_choices(count, max(0, size - standouts - apart))
+    searched += log_choices(max(crowd.rows, count), standouts)
+    evidence -= searched + (math.log(count * len(scene.drivers)) if apart else 0)
     if evidence - math.log(min(size, 4)) < needed_evidence(count):
         return None
     distances = np.abs(rest.residuals)
-    clear = apart is not None or nearest >= STANDS_CLEAR * scores[~chosen].max()
-    if apart is not None:
-        inside, outside = scene.drivers[apart, chosen], scene.drivers[apart, ~chosen]
-        gap = max(inside.min() - outside.max(), outside.min() - inside.max())
-        evidence += _TIGHT_GROUP_CREDIT * (np.ptp(inside) < gap / 2)
+    clear = bool(apart) or nearest >= STANDS_CLEAR * scores[~chosen].max()
+    weights = crowd.weights(scene)
+    inflation, moved = _effect(columns, target, weights, chosen)
+    matters = inflation >= INFLATES or moved >= MOVES if clear else inflation >= TAIL_INFLATES
+    if standouts:
+        # Rows picked for being extreme must compete with only the weight they have in the table.
+        evidence = min(evidence, count * math.log(max(inflation, 1)))
     return Strays(
         scene.numbers[chosen],
         evidence,
-        _matters(columns, target, crowd.weights(scene), chosen, clear),
+        matters,
         (rest.residuals / scene.root)[chosen],
         scores[chosen],
         rest.coefficients,
         max(
             0.9 * distances[chosen].min(), (distances[chosen].min() + distances[~chosen].max()) / 2
         ),
-        apart,
+        _clump_along(scene, chosen),
     )
 
 
-def _matters(columns: Array, target: Array, weights: Array, chosen: Array, clear: bool) -> bool:
+def _effect(columns: Array, target: Array, weights: Array, chosen: Array) -> tuple[float, float]:
+    """How much the rows inflate the residual SD, and how many SDs they move the fit."""
     kept = weights * ~chosen
     whole, rest = Trial(columns, target, weights), Trial(columns, target, kept)
     moved = math.sqrt(np.square(whole.residuals - rest.residuals) @ kept / kept.sum())
-    if clear:
-        return whole.noise >= INFLATES * rest.noise or moved >= MOVES * rest.noise
-    return whole.noise >= TAIL_INFLATES * rest.noise
+    noise = max(rest.noise, 1e-13)
+    return whole.noise / noise, moved / noise
+
+
+def _clump_along(scene: Scene, chosen: Array) -> int | None:
+    """The feature in which most of these rows are close together and far out."""
+    bases = len(scene.model.design.slots.bases)
+    if chosen.sum() < _FEWEST_IN_A_CLUMP or not bases:
+        return None
+    rest = scene.drivers[:bases, ~chosen]
+    low, centre, high = np.quantile(scene.drivers[:bases, chosen], [0.15, 0.5, 0.85], axis=1)
+    spread = rest.std(axis=1)
+    clumped = (high - low < spread / 2) & (np.abs(centre - rest.mean(axis=1)) > 3 * spread)
+    return next(iter(np.flatnonzero(clumped & _is_continuous(scene)).tolist()), None)
+
+
+def _is_continuous(scene: Scene) -> Array:
+    """In a designed experiment the replicates of the top dose are no separate group."""
+    bases = len(scene.model.design.slots.bases)
+    return np.asarray(scene.distinct[:bases] > max(8, min(30, len(scene) // 10)))

@@ -24,7 +24,7 @@ def profile_of(scene: Scene, fan: Fan) -> Profile:
 
 
 def report(case: Case, scene: Scene, fan: Fan, quoted: Uncertainty, *, symptom: bool) -> Evidence:
-    """A `symptom` is a spread that another finding's remedy evens out."""
+    """A `symptom` is a spread that another finding explains."""
     model, design = case.model, case.model.design
     unit = scene.unit
     name, terms = "the fitted value", ()
@@ -59,7 +59,7 @@ def report(case: Case, scene: Scene, fan: Fan, quoted: Uncertainty, *, symptom: 
         f"the scatter changes with {name}, so predictions are surer in some places than in others"
     )
     if symptom or not fan.matters:
-        outcome.append(" The remedy for the other finding evens it out." if symptom else "")
+        outcome.append(" It is probably a symptom of the warning above." if symptom else "")
         return Evidence(
             "uneven-spread", "note", headline, tuple(phrase), terms, outcome=tuple(outcome)
         )
