@@ -32,10 +32,8 @@ def features_of(frame):
     return [name for name in frame.columns if name.startswith("x")]
 
 
-def polars_report(frame, **options):
-    return frame.select(
-        polars_ds.lin_reg_report(*features_of(frame), target="y", add_bias=True, **options)
-    )
+def polars_report(frame):
+    return frame.select(polars_ds.lin_reg_report(*features_of(frame), target="y", add_bias=True))
 
 
 def sklearn_fit(frame):
@@ -60,6 +58,10 @@ def battery(fit):
 
 def formula_fit(formula, frame):
     return smf.ols(formula, frame).fit()
+
+
+def weighted_fit(formula, frame):
+    return smf.wls(formula, frame, weights=frame["w"]).fit().HC3_se
 
 
 def group_loop(formula, frame):

@@ -157,13 +157,13 @@ def shapes(_):
         ours = call(lambda text=text, frame=frame: read(text, frame))
         theirs = call(lambda text=text, frame=frame: peers.battery(peers.formula_fit(text, frame)))
         row(work, ours, "statsmodels, four checks", theirs)
-    weighted = table(rows, 4).with_columns(w=rng.uniform(0.9, 1.1, rows))
-    ours = call(lambda: read(formula, weighted, weights="w", checks=False))
+    weighted = plain.assign(w=rng.uniform(0.9, 1.1, rows))
+    ours = call(lambda: read(formula, weighted, weights="w"))
     row(
-        "Weights, no checks",
+        "Weights",
         ours,
-        "polars-ds",
-        call(lambda: peers.polars_report(weighted, weights="w")),
+        "statsmodels WLS with HC3",
+        call(lambda: peers.weighted_fit(formula, weighted)),
     )
     fit, theirs = slopewise.fit(formula, plain), peers.formula_fit(formula, plain)
     ours = call(lambda: fit.predict(plain).to_frame())

@@ -34,3 +34,10 @@ def middle(values: Array) -> float:
     """The median; on small arrays much cheaper than `np.median`."""
     ordered = np.sort(values)
     return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
+def union(*rows: Array) -> Array:
+    """Sorted and distinct. `np.union1d` hashes whole numbers, which is slower than sorting."""
+    ordered = np.sort(np.concatenate(rows))
+    distinct: Array = ordered[np.diff(ordered, prepend=-1) > 0]
+    return distinct

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.arrays import Array
+from slopewise.arrays import Array, union
 from slopewise.checks.finding import Estimate, Phrase, Refit
 from slopewise.errors import SlopewiseError
 from slopewise.formula.parser import parse_expression, parse_formula
@@ -39,7 +39,7 @@ class Case:
         return self.measurer.spec
 
     def changed(self, formula: Formula | None = None, without: Sequence[int] | Array = ()) -> Spec:
-        rows = np.union1d(self.spec.without, np.asarray(without, np.int64))
+        rows = union(self.spec.without, np.asarray(without, np.int64))
         return replace(self.spec, formula=formula or self.spec.formula, without=rows)
 
     def refit(
@@ -69,7 +69,7 @@ class Case:
         measurer = Measurer(spec, Encoder(model.design, self.table.columns), model)
         with np.errstate(all="ignore"):
             rows = measurer.measure(chunk)
-        kept = np.isin(self.sample.chunk.numbers(), rows.used.chunk.numbers())
+        kept = np.isin(self.sample.chunk.numbers(), rows.used.chunk.numbers(), assume_unique=True)
         sample = Sample(rows.used.chunk, rows, self.sample.rate, self.sample.standout[kept])
         return Case(self.table, measurer, sample, self.labels)
 

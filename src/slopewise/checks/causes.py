@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from slopewise.caching import cached_property
 from slopewise.checks.bends import Bend, find_bend
 from slopewise.checks.case import Case
 from slopewise.checks.dependence import Memory, find_memory

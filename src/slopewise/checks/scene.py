@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
 from slopewise.arrays import Array, column_squares
+from slopewise.caching import cached_property
 from slopewise.checks.case import Case
 from slopewise.model.measures import Measurer, Measures
 from slopewise.model.model import Model

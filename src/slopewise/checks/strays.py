@@ -73,7 +73,7 @@ def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int]]:
         yield group, int(group.sum())
         scores = _scores(Trial(fit.basis, fit.residuals, ~group * 1.0), ~group, crowd)
         yield group | (scores > max(_FAR, -special.ndtri(0.05 / count))), int(group.sum())
-    far = max(_FAR, -float(special.ndtri(0.02 / count)))
+    far = max(_FAR, -float(special.ndtri(0.02 / max(count, crowd.rows))))
     own = np.square(fit.residuals) / np.maximum(1 - fit.leverage, 1e-9)
     worst = int(own.argmax())
     if own[worst] * (fit.df - 1) > far**2 * (fit.squares - own[worst]):

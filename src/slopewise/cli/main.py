@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import io
 import signal
 import sys
@@ -55,5 +56,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # As an exception, so that temporary and half-written files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    with errors_as_messages():
-        app(prog_name="slopewise")
+    # Importing the libraries makes many objects and no garbage; collecting costs a fifth of a run.
+    gc.set_threshold(500_000)
+    try:
+        with errors_as_messages():
+            app(prog_name="slopewise")
+    finally:
+        gc.freeze()

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from slopewise import limits
+from slopewise.caching import cached_property
 from slopewise.errors import FormulaError, LimitError
 from slopewise.formula.expressions import Expression, Name, columns_of, renamed
 from slopewise.formula.tree import Constant, Dot, Factor, Node, Product, Sum, Tree

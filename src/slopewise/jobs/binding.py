@@ -22,7 +22,7 @@ from slopewise.tables.source import Source
 from slopewise.tables.table import Table
 
 # Unused columns are read for the left-out check up to about this many cells, within these bounds.
-_SPARE_CELLS, _FEWEST_SPARES, _MOST_SPARES = 20_000_000, 20, 1000
+_SPARE_CELLS, _FEWEST_SPARES, _MOST_SPARES = 10_000_000, 20, 1000
 
 
 @dataclass(frozen=True)

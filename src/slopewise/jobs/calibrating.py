@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array, all_defined, defined
+from slopewise.caching import cached_property
 from slopewise.errors import DataError, FitError
 from slopewise.formula.expressions import Name, columns_of, evaluate, inverted
 from slopewise.jobs.inverse import Curve

@@ -1,12 +1,14 @@
 """The main job: fit, check and read."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from slopewise import progress
+from slopewise.arrays import union
 from slopewise.checks.case import Case, Labeller
 from slopewise.checks.diagnosis import diagnose
 from slopewise.checks.left_out import Spares
@@ -19,7 +21,8 @@ from slopewise.model.sample import second_pass
 from slopewise.model.spec import Spec
 from slopewise.reading.result import Result, Rows
 from slopewise.reading.setting import Setting
-from slopewise.tables.table import Table
+from slopewise.tables.table import CHUNK_ROWS, Table
+from slopewise.tables.threads import one_blas_thread
 
 
 def fit_data(data: Any, formula: str | None, options: Mapping[str, Any]) -> Result:
@@ -32,7 +35,7 @@ def fit_bound(bound: Bound, spec: Spec, request: Request) -> Result:
     if OUTLIERS in request.without:
         first = fit_spec(bound, spec, checks=True)
         flagged = [row for found in first.findings if found.kind == "outlier" for row in found.rows]
-        spec = replace(spec, without=np.union1d(spec.without, np.array(flagged, np.int64)))
+        spec = replace(spec, without=union(spec.without, np.array(flagged, np.int64)))
     return fit_spec(bound, spec, checks=request.checks)
 
 
@@ -43,12 +46,13 @@ def fit_spec(bound: Bound, spec: Spec, *, checks: bool) -> Result:
 def fit_rows(
     table: Table, spec: Spec, setting: Setting, labels: Labeller, spares: Spares, *, checks: bool
 ) -> Result:
-    progress.announce("Fitting")
-    model = fit_model(table, spec)
-    if not checks:
-        return Result(model, None, setting, Rows(table, spec, model, labels, spares))
-    progress.announce("Checking")
-    measurer = Measurer(spec, Encoder(model.design, table.columns), model)
-    scatter, sample = second_pass(table, measurer)
+    with one_blas_thread() if table.length > CHUNK_ROWS else nullcontext():
+        progress.announce("Fitting")
+        model = fit_model(table, spec)
+        if not checks:
+            return Result(model, None, setting, Rows(table, spec, model, labels, spares))
+        progress.announce("Checking")
+        measurer = Measurer(spec, Encoder(model.design, table.columns), model)
+        scatter, sample = second_pass(table, measurer)
     diagnosis = diagnose(Case(table, measurer, sample, labels), scatter, spares)
     return Result(model, diagnosis, setting, Rows(table, spec, model, labels, spares, sample))

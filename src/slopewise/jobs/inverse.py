@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.errors import FitError
 from slopewise.formula.expressions import evaluate, inverted
 from slopewise.model.model import Model

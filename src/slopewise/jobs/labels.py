@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.tables import numerals
 from slopewise.tables.pieces import as_text
 from slopewise.tables.source import HEAD_ROWS, Source

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from slopewise import words
+from slopewise.caching import cached_property
 from slopewise.errors import FitError
 from slopewise.formula.expressions import Name
 from slopewise.formula.terms import Formula

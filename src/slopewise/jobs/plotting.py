@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.checks.case import Case
 from slopewise.jobs.panel import Points, Scale
 from slopewise.model.spec import column_name

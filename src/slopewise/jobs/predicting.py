@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.errors import DataError, UnitError
 from slopewise.formula.expressions import Name, columns_of, evaluate
 from slopewise.formula.parser import parse_expression

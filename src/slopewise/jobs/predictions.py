@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from slopewise import words
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.formula.expressions import Name, columns_of, inverted
 from slopewise.jobs.predicting import Batch, Predictor, batches
 from slopewise.model.spec import column_name, missing_in

@@ -4,12 +4,12 @@ import math
 import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
 from slopewise import limits
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.errors import FitError, FormulaError, LimitError
 from slopewise.formula.expressions import Expression, columns_of, evaluate, renamed
 from slopewise.formula.parser import parse_expression

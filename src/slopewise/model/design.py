@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.formula.expressions import Name, columns_of, evaluate
 from slopewise.formula.terms import Formula
 from slopewise.formula.tree import Factor

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Expression, columns_of, evaluate, spelled
 from slopewise.model.design import Design
@@ -15,7 +15,7 @@ from slopewise.tables.columns import Column
 from slopewise.tables.table import Chunk
 from slopewise.words import exact, listed
 
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS, _LARGEST_BLOCK_CELLS = 2**19, 2**22
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,10 @@ class Encoder:
 
     @property
     def chunk_rows(self) -> int:
-        """Few enough rows that a block stays in the processor's cache."""
-        return max(2048, _BLOCK_CELLS // (len(self.design.slots.dense) + 1) // 4)
+        """Few enough rows to stay in the processor's cache, yet enough to outweigh each call."""
+        slots = self.design.slots
+        rows = max(8400, _BLOCK_CELLS // (len(slots.dense) + 1))
+        return min(rows, _LARGEST_BLOCK_CELLS // len(slots.dense))
 
     @cached_property
     def recodings(self) -> dict[str, Array | None]:
@@ -69,7 +71,7 @@ class Encoder:
         dense = np.empty((len(slots.dense) + 1, len(chunk)))
         bases = [
             axis.working(evaluate(base, values), None if home is None else dense[home])
-            for base, axis, home in zip(slots.bases, design.axes, self._homes, strict=True)
+            for base, axis, home in zip(slots.bases, design.axes, self.homes, strict=True)
         ]
         for row in self._products:
             slot = slots.all[slots.dense[row]]
@@ -90,7 +92,7 @@ class Encoder:
         return Block(Matrix(dense, wide, width), bases, codes)
 
     @cached_property
-    def _homes(self) -> list[int | None]:
+    def homes(self) -> list[int | None]:
         """The dense column that is each base as it stands, so that it is written only once."""
         slots = self.design.slots
         row_of = {place: row for row, place in enumerate(slots.dense)}
@@ -99,7 +101,7 @@ class Encoder:
 
     @cached_property
     def _products(self) -> list[int]:
-        homes = set(self._homes)
+        homes = set(self.homes)
         return [row for row in range(len(self.design.slots.dense)) if row not in homes]
 
 

@@ -30,7 +30,7 @@ class Matrix:
                         "i,i", scaled[row], scaled[column]
                     )
         else:
-            dense = scaled @ scaled.T
+            dense = np.dot(scaled, scaled.T)  # Unlike @, it lets other threads run.
         if self.codes is None:
             return dense
         gram = np.zeros((count + self.width,) * 2)

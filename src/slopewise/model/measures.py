@@ -1,11 +1,11 @@
 """Each row's residual and leverage under a model, and what follows from them in closed form."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import Array, column_squares, row_squares
+from slopewise.caching import cached_property
 from slopewise.model.encoding import Block, Encoder
 from slopewise.model.matrix import Matrix
 from slopewise.model.model import Model
@@ -14,6 +14,7 @@ from slopewise.tables.table import Chunk
 
 # A row with leverage this close to 1 is fitted exactly whatever its value.
 PINNED = 1e-10
+_BAND = 36
 
 
 class Whitener:
@@ -38,9 +39,26 @@ class Whitener:
         self._map[:-1, :-1] = dense
         self._map[-1] = np.append(-solution.high[slots.dense], 1)
 
+    def _mapped(self, dense: Array) -> Array:
+        """A band of rows at a time, since a triangular map is half zeros."""
+        if len(self._map) < 2 * _BAND:
+            return np.asarray(np.dot(self._map, dense))
+        mapped = np.empty((len(self._map), dense.shape[1]))
+        for start, used in self._bands:
+            band = slice(start, start + _BAND)
+            np.matmul(self._map[band, :used], dense[:used], out=mapped[band])
+        return mapped
+
+    @cached_property
+    def _bands(self) -> list[tuple[int, int]]:
+        starts = range(0, len(self._map), _BAND)
+        return [
+            (s, int(np.flatnonzero(self._map[s : s + _BAND].any(axis=0))[-1]) + 1) for s in starts
+        ]
+
     def apply(self, matrix: Matrix) -> tuple[Matrix, Array, Array]:
         """The coordinates, their squared length, and the residuals."""
-        mapped = self._map @ matrix.dense
+        mapped = self._mapped(matrix.dense)
         if matrix.codes is None:
             return Matrix(mapped[:-1]), column_squares(mapped[:-1]), mapped[-1]
         mapped += self._shifts.take(matrix.codes, axis=1)

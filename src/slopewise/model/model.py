@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import Array, column_squares
+from slopewise.caching import cached_property
 from slopewise.formula.expressions import Name, columns_of, evaluate
 from slopewise.model.design import Design
 from slopewise.model.solution import Solution
@@ -209,8 +209,13 @@ class Model:
     @cached_property
     def raw_root(self) -> Array:
         """Like the solution's root, for the raw columns and without the target."""
-        root: Array = self.solution.root[:, :-1] @ self.design.from_raw
-        return root
+        from_raw, root = (
+            self.design.from_raw,
+            np.zeros((len(self.solution.root) - 1, len(self.solution.root))),
+        )
+        for working, raw in zip(*np.nonzero(from_raw), strict=True):
+            root[raw] += from_raw[working, raw] * self.solution.root[:, working]
+        return root.T
 
     @cached_property
     def spreads(self) -> Array:

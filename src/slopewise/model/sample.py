@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from slopewise.arrays import Array
+from slopewise.arrays import Array, union
 from slopewise.model.measures import Measurer, Measures
 from slopewise.model.scatter import Scatter, Scatterer
 from slopewise.model.spec import usable
 from slopewise.tables.table import Chunk, Table, concatenated
 
-SAMPLE_ROWS, WIDE_SAMPLE_ROWS, ROWS_A_TERM = 8000, 4000, 8
+SAMPLE_ROWS, WIDE_SAMPLE_ROWS, ROWS_A_TERM = 8000, 3000, 8
 _WIDE_TERMS = 25
 _MOST_TIES = 0.02
 _SEED = 1973
@@ -51,16 +51,24 @@ def second_pass(table: Table, measurer: Measurer) -> tuple[Scatter, Sample]:
     )
     by_content = np.concatenate(scatter.drawn) if scatter.drawn else np.empty(0, np.int64)
     by_place = _spread_over(table, rate)
-    standouts = np.union1d(np.union1d(scatter.far.rows, scatter.remote.rows), [-scatter.top[1]])
-    rows = measurer.measure(table.take(np.union1d(np.union1d(by_content, by_place), standouts)))
+    standouts = union(scatter.far.rows, scatter.remote.rows, np.array([-scatter.top[1]]))
+    rows = measurer.measure(table.take(union(by_content, by_place, standouts)))
     numbers = rows.used.chunk.numbers()
     # Equal rows are drawn all together or not at all, so a table with many needs the other draw.
-    draws = (np.abs(rows.weighted[np.isin(numbers, drawn)]) for drawn in (by_place, by_content))
+    draws = (
+        np.abs(rows.weighted[np.isin(numbers, drawn, assume_unique=True)])
+        for drawn in (by_place, by_content)
+    )
     if len(by_content) < size / 2 or any(map(_has_many_ties, draws)):
         by_content = by_place
-    chunk = rows.used.chunk.at(np.flatnonzero(np.isin(numbers, np.union1d(by_content, standouts))))
+    chunk = rows.used.chunk.at(
+        np.flatnonzero(np.isin(numbers, union(by_content, standouts), assume_unique=True))
+    )
     return scatter, Sample(
-        chunk, measurer.measure(chunk), rate, np.isin(chunk.numbers(), standouts)
+        chunk,
+        measurer.measure(chunk),
+        rate,
+        np.isin(chunk.numbers(), standouts, assume_unique=True),
     )
 
 
@@ -72,7 +80,7 @@ def _spread_over(table: Table, rate: float) -> Array:
     """One row at random from each of many equal stretches of the table."""
     count = int(table.length * rate)
     steps = np.arange(count) + np.random.default_rng(_SEED).random(count)
-    places = np.unique((steps * (table.length / count)).astype(np.int64))
+    places = union((steps * (table.length / count)).astype(np.int64))
     return places + 1 if table.whole is None else table.whole.numbers(places)
 
 

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import NO_ROWS, Array
+from slopewise.caching import cached_property
 from slopewise.model.measures import Measurer, Measures
 from slopewise.tables.table import Chunk
 

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 
 from slopewise import limits
+from slopewise.caching import cached_property
 from slopewise.formula.expressions import Expression
 from slopewise.formula.terms import Formula, Term, too_many_terms
 from slopewise.formula.tree import Factor

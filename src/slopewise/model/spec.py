@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import NO_ROWS, Array
+from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Expression, Name, columns_of, evaluate, spelled
 from slopewise.formula.terms import Formula

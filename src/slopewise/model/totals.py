@@ -1,13 +1,15 @@
 """The first pass: cross-products and ranges, summed over chunks."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Name
+from slopewise.model.design import Axis
 from slopewise.model.encoding import Encoder, refuse_undefined
 from slopewise.model.spec import Dropped, Spec, Usable, missing_in, usable
 from slopewise.tables.table import Chunk
@@ -43,40 +45,47 @@ class Summer:
     encoder: Encoder
 
     @cached_property
-    def _unsummed(self) -> list[int]:
-        design = self.encoder.design
-        return [
-            place
-            for place, key in enumerate(design.numeric)
-            if design.plain_slot(key) is None and Name(key) != design.formula.target
-        ]
+    def _homes(self) -> list[tuple[int, Axis] | None]:
+        """For each numeric column, the dense column that holds it as it is, and its axis."""
+        design, encoder = self.encoder.design, self.encoder
+        held = zip(design.slots.bases, encoder.homes, design.axes, strict=True)
+        homes = {base: (home, axis) for base, home, axis in held if home is not None}
+        homes[design.formula.target] = -1, design.target
+        return [homes.get(Name(key)) for key in design.numeric]
 
     def cross_products(self, chunk: Chunk) -> tuple[Totals, Array]:
-        design = self.encoder.design
+        numeric = self.encoder.design.numeric
+        others = (key for key in self.spec.keys if key not in numeric)
+        # Ranges are needed anyway and show a missing number, so at first assume there is none.
+        hopeful = not self.spec.weights and not any(
+            missing_in(chunk.values[key]).any() for key in others
+        )
         with np.errstate(all="ignore"):
-            # Ranges are needed anyway, and show a missing number at no further cost.
-            lows, highs = self._ranges(chunk)
-            others = (key for key in self.spec.keys if key not in design.numeric)
-            gapless = not np.isnan(lows).any() and not any(
-                missing_in(chunk.values[key]).any() for key in others
-            )
-            used = usable(self.spec, chunk, gapless=gapless)
-            if used.dropped.count:
-                lows, highs = self._ranges(used.chunk)
-            gram = self.encoder.encode(used.chunk).matrix.gram(used.mass)
-            if len(used.chunk) and not np.isfinite(gram.trace() + lows.sum() + highs.sum()):
+            for gapless in (hopeful, False):
+                used = usable(self.spec, chunk, gapless=gapless)
+                matrix = self.encoder.encode(used.chunk).matrix
+                lows, highs, sums = self._ranges_and_sums(used, matrix.dense)
+                if not gapless or not math.isnan(lows.sum()):
+                    break
+            gram = matrix.gram(used.mass)
+            if len(used.chunk) and not math.isfinite(gram.trace() + lows.sum() + highs.sum()):
                 self._refuse(used)
-        sums = np.zeros(len(lows))
-        for place in self._unsummed:
-            values = used.chunk.values[design.numeric[place]]
-            sums[place] = values.sum() if used.mass is None else values @ used.mass
         observations = len(used.chunk) if used.counts is None else float(used.counts.sum())
         return Totals(len(used.chunk), observations, lows, highs, sums, used.dropped), gram
 
-    def _ranges(self, chunk: Chunk) -> Array:
-        columns = (chunk.values[key] for key in self.encoder.design.numeric)
-        low, high = np.minimum.reduce, np.maximum.reduce
-        return np.array([(low(c, initial=np.inf), high(c, initial=-np.inf)) for c in columns]).T
+    def _ranges_and_sums(self, used: Usable, dense: Array) -> Array:
+        lows = dense[1:].min(axis=1, initial=np.inf).tolist()
+        highs = dense[1:].max(axis=1, initial=-np.inf).tolist()
+        found = []
+        for key, home in zip(self.encoder.design.numeric, self._homes, strict=True):
+            if home:
+                row = home[0] - (home[0] > 0)
+                found.append((home[1].raw(lows[row]), home[1].raw(highs[row]), 0.0))
+            else:
+                values = used.chunk.values[key]
+                total = values.sum() if used.mass is None else values @ used.mass
+                found.append((values.min(initial=np.inf), values.max(initial=-np.inf), total))
+        return np.array(found).T
 
     def _refuse(self, used: Usable) -> None:
         design = self.encoder.design

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from slopewise.arrays import Array, all_defined, defined
+from slopewise.caching import cached_property
 from slopewise.checks.case import Case, Labeller
 from slopewise.checks.diagnosis import KINDS, Diagnosis
 from slopewise.checks.finding import Evidence, Unchecked

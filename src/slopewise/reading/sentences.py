@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.formula.expressions import Name, columns_of, inverted, logged
 from slopewise.model.model import Model
 from slopewise.model.slots import Slot
@@ -42,9 +42,10 @@ class Narrator:
 
     def _held_fixed(self, stated: set[str]) -> str:
         features = self.model.design.features
-        others = [column_name(key) for key in features if key not in stated]
-        if len(others) > _NAMED_FEATURES:
-            return f", comparing rows alike in {words.listed(others, 4)}"
+        first = features[: _NAMED_FEATURES + len(stated)]
+        others = [column_name(key) for key in first if key not in stated]
+        if (count := len(features) - len(stated)) > _NAMED_FEATURES:
+            return f", comparing rows alike in {words.listed(others, 4, total=count)}"
         return f", comparing rows with the same {words.listed(others)}" if others else ""
 
     def _level(self, place: int) -> str:

@@ -1,13 +1,13 @@
 """What `Fit.predict` returns."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from slopewise.arrays import Array
+from slopewise.caching import cached_property
 from slopewise.files import PathLike
 from slopewise.jobs.predictions import Forecast, Prediction
 from slopewise.reading.result import Result

@@ -124,11 +124,13 @@ class BlockReader:
         if frame.width == width and not frame.to_series(width - 1).has_nulls():
             return False
         data = np.frombuffer(content, np.uint8)
-        breaks = np.flatnonzero((data == ord(self.separator)) | (data == _NEWLINE))
+        separators, ends = data == ord(self.separator), data == _NEWLINE
         if b'"' in content:
-            breaks = breaks[~np.logical_xor.accumulate(data == _QUOTE)[breaks]]
-        row_ends = breaks[width - 1 :: width]
-        return len(breaks) != width * len(frame) or bool((data[row_ends] != _NEWLINE).any())
+            outside = ~np.logical_xor.accumulate(data == _QUOTE)
+            separators, ends = separators & outside, ends & outside
+        starts = np.append(0, np.flatnonzero(ends)[:-1] + 1)
+        counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.int32)
+        return len(starts) != len(frame) or bool((counts != width - 1).any())
 
 
 def _refuse_long_lines(content: bytes, name: str) -> None:

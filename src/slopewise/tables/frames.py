@@ -154,7 +154,7 @@ class FrameSource(Source):
     def _column(self, header: str) -> Any:
         if header not in self._held:
             place = self.headers.place[header]
-            if self._keys.count(self._keys[place]) > 1:
+            if header != self.headers.written[place] and is_pandas(self._data, "DataFrame"):
                 values = self._data.iloc[:, place]
             else:
                 values = self._data[self._keys[place]]
@@ -163,7 +163,7 @@ class FrameSource(Source):
             self._held[header] = getattr(values, "magnitude", values)
         return self._held[header]
 
-    def _pick(self, header: str, places: Array) -> Cells:
+    def _pick(self, header: str, places: Array | slice) -> Cells:
         values = self._column(header)
         if is_pandas(values, "Series"):
             plain = isinstance(values.dtype, np.dtype) and _is_plain(values)
@@ -173,8 +173,8 @@ class FrameSource(Source):
         return cells_of(values)[places]
 
     def head(self, headers: Sequence[str]) -> Piece:
-        places = np.arange(min(HEAD_ROWS, self.estimated_rows))
-        return piece_of({header: self._pick(header, places) for header in headers}, len(places))
+        rows = min(HEAD_ROWS, self.estimated_rows)
+        return piece_of({header: self._pick(header, slice(rows)) for header in headers}, rows)
 
     def read(self, order: Order) -> Pieces:
         return LocalPieces([part() for part in self.parts(order)])

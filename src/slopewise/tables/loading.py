@@ -84,13 +84,12 @@ def _without_unlabelled_total(table: Table) -> Table:
     keys = [key for key, column in table.columns.items() if column.kind == "number"]
     if table.length < 4 or not keys:
         return table
-    ending = table.take(np.arange(table.length - 3, table.length + 1)).values
+    ending = table.take(np.arange(max(1, table.length - 20), table.length + 1)).values
     last = np.array([ending[key][-1] for key in keys])
     stated = np.isfinite(last)
     # Sums are worth a pass only if the last row stands out from its neighbours.
-    beyond = any(
-        abs(ending[key][-1]) > np.abs(np.nan_to_num(ending[key][:-1])).max() for key in keys
-    )
+    neighbours = np.abs(np.nan_to_num([ending[key][:-1] for key in keys])).max(axis=1)
+    beyond = (np.abs(last) / (1 if table.length < 1000 else 3) > neighbours).any()
     unnamed = any(c.kind == "category" and ending[k][-1] < 0 for k, c in table.columns.items())
     if not beyond or (stated.sum() < 2 and not unnamed):
         return table

@@ -4,8 +4,8 @@ import difflib
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
+from slopewise.caching import cached_property
 from slopewise.errors import ColumnError
 from slopewise.units.labels import split_header
 from slopewise.words import listed, quoted, shortened, visible

@@ -1,8 +1,8 @@
 """The choices that settle how an ambiguous file is read."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.words import listed, quoted
 

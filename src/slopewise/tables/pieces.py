@@ -3,7 +3,6 @@
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -13,6 +12,7 @@ from slopewise import progress
 from slopewise.arrays import Array
 from slopewise.errors import DataError
 from slopewise.tables.spool import Cells, Spool
+from slopewise.tables.threads import fold_on_threads
 
 Summary = TypeVar("Summary")
 
@@ -119,7 +119,7 @@ class LocalPieces:
     def fold(
         self, summarise: Callable[[Piece], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
-        return reduce(merge, map(summarise, self._pieces))
+        return fold_on_threads(summarise, merge, self._pieces)
 
     def first(self, summarise: Callable[[Piece], Summary]) -> Summary:
         return summarise(next(piece for piece in self._pieces if piece.receipt.rows))

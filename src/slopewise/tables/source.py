@@ -1,5 +1,6 @@
 """What every kind of input offers."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from slopewise.arrays import Array
 from slopewise.tables.deciding import Habits
 from slopewise.tables.names import Headers
 from slopewise.tables.pieces import LocalPieces, Piece, Pieces
+from slopewise.tables.threads import in_order
 
 Part = Callable[[], Piece]
 HEAD_ROWS = 1000
@@ -52,7 +54,8 @@ class Source(ABC):
             from slopewise.tables.cluster import ClusterPieces
 
             return ClusterPieces.from_parts(self.parts(order), scheduler)
-        return LocalPieces.collect(part() for part in self.parts(order))
+        # Two at a time, so that one is being parsed while another is read or stored.
+        return LocalPieces.collect(in_order(operator.call, self.parts(order), 2))
 
     def row_names(self, rows: Array) -> list[str] | None:
         """Names that the source itself gives its rows, as a pandas index does."""

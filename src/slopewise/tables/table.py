@@ -12,12 +12,13 @@ from slopewise import limits
 from slopewise.arrays import Array
 from slopewise.tables.columns import Column, Spelling, Want
 from slopewise.tables.deciding import Decision, Habits
-from slopewise.tables.pieces import Piece, Pieces, Summary, joined, piece_of
+from slopewise.tables.pieces import LocalPieces, Piece, Pieces, Summary, joined, piece_of
 from slopewise.tables.spool import Cells
 from slopewise.tables.survey import Survey, survey
+from slopewise.tables.threads import fold_on_threads
 from slopewise.words import listed, quoted
 
-CHUNK_ROWS = 32_768
+CHUNK_ROWS = 65_536
 _NUMBER = Column("number")
 
 
@@ -139,7 +140,9 @@ class Table:
         size: int = CHUNK_ROWS,
     ) -> Summary:
         """Summarise every chunk and merge the summaries in row order, wherever the rows are."""
-        over = partial(_fold_chunk, summarise, merge, min(size, CHUNK_ROWS))
+        # A cluster's workers share out the cores themselves.
+        local = isinstance(self.pieces, LocalPieces)
+        over = partial(_fold_chunk, summarise, merge, min(size, CHUNK_ROWS), local)
         if self.whole is not None:
             return over(self.whole)
         return self.pieces.fold(partial(_then, self._chunker, over), merge)
@@ -227,8 +230,11 @@ def _fold_chunk(
     summarise: Callable[[Chunk], Summary],
     merge: Callable[[Summary, Summary], Summary],
     size: int,
+    threads: bool,
     chunk: Chunk,
 ) -> Summary:
+    if threads and len(chunk) > size:
+        return fold_on_threads(summarise, merge, list(chunk.split(size)))
     return reduce(merge, map(summarise, chunk.split(size)))
 
 
