@@ -48,7 +48,7 @@ def digits_for(value: float, margin: float | None) -> int:
 
 
 def measured(value: float, margin: float | None) -> str:
-    return number(value, digits_for(value, margin))
+    return number(value, digits_for(value, margin), zeros=bool(margin))
 
 
 def span(low: float, high: float) -> str:

@@ -101,7 +101,19 @@ def find_bend(scene: Scene, only: tuple[Feature, ...] | None = None) -> Bend | N
         found += _along(scene, drivers)
     best = max(filter(None, found), key=lambda bend: bend.evidence, default=None)
     needed = needed_evidence(len(scene)) + math.log(2 if pairs and drivers else 1)
-    return best if best and best.evidence >= needed else None
+    if not best or best.evidence < needed:
+        return None
+    if only is None and best.features == (len(scene.model.design.slots.bases),):
+        # A bend in the fitted value names no feature, so one that does is more use.
+        named = [bend for bend in found if bend and len(bend.features) == 2]
+        named += filter(None, _along(scene, drivers[:-1]) if drivers[:-1] else ())
+        named = [
+            bend
+            for bend in named
+            if bend.matters and bend.evidence >= max(needed, best.evidence / 2)
+        ]
+        return max(named, key=lambda bend: bend.evidence, default=best)
+    return best
 
 
 def _along(scene: Scene, drivers: list[int]) -> list[Bend | None]:

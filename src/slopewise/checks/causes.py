@@ -12,9 +12,10 @@ from slopewise.checks.case import Case
 from slopewise.checks.dependence import Memory, find_memory
 from slopewise.checks.fans import Fan, find_fan
 from slopewise.checks.scene import Cause, Scene, scene_of, under
-from slopewise.checks.strays import Crowd, Strays, find_strays
+from slopewise.checks.strays import Crowd, Strays, find_strays, worst_row
 
 MOST_BENDS = 3
+_FEWEST_TO_MASK, _MOST_TO_MASK = 8, 60
 # Once a bend explains all but this share of the squared error, what remains is mostly the
 # difference between the true curve and the one fitted, and is not searched.
 _NOTHING_LEFT = 1e-3
@@ -92,8 +93,20 @@ class Search:
             return find_strays(self.scene(self.others(Strays), Strays), self._crowd)
         return (find_fan if kind is Fan else find_memory)(self.scene(self.others(kind)))
 
+    def _masked_bend(self) -> list[Rival]:
+        """In a small table a bend and a stray row can each hide the other."""
+        scene = self._drawn
+        if (
+            not _FEWEST_TO_MASK <= scene.fit.df <= _MOST_TO_MASK
+            or (worst := worst_row(scene)) is None
+        ):
+            return []
+        bend = find_bend(scene.at(np.flatnonzero(~worst)))
+        stray = bend and bend.matters and find_strays(self.scene([bend], Strays), self._crowd)
+        return [bend] if bend and stray and stray.matters else []
+
     def run(self) -> "Search":
-        while rivals := self._rivals():
+        while rivals := self._rivals() or ([] if self.causes else self._masked_bend()):
             serious = [rival for rival in rivals if rival.matters]
             if not serious:
                 self.slight = rivals

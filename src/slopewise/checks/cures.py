@@ -18,7 +18,8 @@ from slopewise.model.spec import Spec, keys_of
 # In units of twice the log-likelihood: what a further term must earn, and a transform.
 _TERM_PRICE, _TRANSFORM_PRICE = 7.0, 5.0
 # What is left of a bend can be real, yet too small beside the original to need more.
-_CURED_SHARE = 0.1
+# Short of that, a change is still offered if it leaves no more than the second share.
+_CURED, _HELPED = 0.01, 0.2
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Cure:
     formula: Formula
     steps: tuple[str, ...]
     """What was done, in words."""
+    complete: bool
 
 
 def factor_of(design: Design, feature: Feature) -> Factor | None:
@@ -37,25 +39,27 @@ def factor_of(design: Design, feature: Feature) -> Factor | None:
 
 def find_cure(case: Case, bends: Sequence[Bend], spec: Spec) -> Cure | None:
     """`spec` leaves out any outliers, which must not choose the cure."""
-    start = current = case.under(spec)
-    steps: list[str] = []
+    if not (start := case.under(spec)):
+        return None
+    current, steps, complete = start, [], True
     for bend in bends:
-        if start is None or current is None:
-            return None
         factors = [factor_of(case.model.design, feature) for feature in bend.features]
-        if steps and not _still_bends(start, current, factors):
+        before = _bend_left(current, factors)
+        if steps and not before:
             continue
         trials = []
         for formula, step in _candidates(current, factors):
             if (trial := case.under(replace(spec, formula=formula))) and trial.model.df > 0:
                 trials.append((_cost(start, trial), step, trial))
-        trials.sort(key=lambda entry: entry[0])
-        cured = (entry for entry in trials if not _still_bends(start, entry[2], factors))
-        if not (best := next(cured, None)):
-            return None
-        steps.append(best[1])
-        current = best[2]
-    return Cure(current.spec.formula, tuple(steps)) if current else None
+        ranked = [(step, trial) for _, step, trial in sorted(trials, key=lambda entry: entry[0])]
+        best = next((e for e in ranked if _bend_left(e[1], factors) <= _CURED * before), None)
+        if not best:
+            complete = False
+            best = next((e for e in ranked if _bend_left(e[1], factors) <= _HELPED * before), None)
+        if best:
+            steps.append(best[0])
+            current = best[1]
+    return Cure(current.spec.formula, tuple(steps), complete) if steps else None
 
 
 def _can_log(case: Case, expression: Expression) -> bool:
@@ -126,16 +130,17 @@ def _cost(start: Case, trial: Case) -> float:
     return trial.model.totals.observations * math.log(_error_on_own_scale(start, trial)) + price
 
 
-def _still_bends(start: Case, trial: Case, factors: list[Factor | None]) -> bool:
-    if not trial.model.has_noise:
-        return False
-    scene, design = scene_of(trial), trial.model.design
-    features = tuple(_feature_in(design, factor) for factor in factors)
-    left = find_bend(scene, features)
+def _bend_left(trial: Case, factors: list[Factor | None]) -> float:
+    """The share of the target's variation that a bend which matters still takes up."""
+    model = trial.model
+    if not model.has_noise:
+        return 0.0
+    left = find_bend(
+        scene_of(trial), tuple(_feature_in(model.design, factor) for factor in factors)
+    )
     if not left or not left.matters:
-        return False
-    remaining = _error_on_own_scale(start, trial) * left.size**2 / (1 + left.size**2)
-    return remaining > _CURED_SHARE**2 * _error_on_own_scale(start, start)
+        return 0.0
+    return model.residual / model.total * left.size**2 / (1 + left.size**2)
 
 
 def _feature_in(design: Design, factor: Factor | None) -> Feature:

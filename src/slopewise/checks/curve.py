@@ -39,16 +39,19 @@ def report(case: Case, scene: Scene, bends: Sequence[Bend], cure: Cure | None) -
         phrase.append(" That is real, but small beside the scatter.")
         return Evidence("curve", "note", headline, tuple(phrase), terms)
     refit = cure and case.refit(cure.formula)
+    outcome = ""
+    if not (cure and refit and cure.complete):
+        outcome = " No simple cure (a square, a cube, a log or an interaction) removes it"
+        outcome += (
+            ", though one helps."
+            if refit
+            else ": fit the stretches apart, or use a model made for this shape."
+        )
     if cure and refit:
         scale = "" if cure.formula.target == design.formula.target else " on the log scale"
-        outcome = (
+        outcome += (
             f" With {words.listed(cure.steps)}, R² is {words.r_squared(refit.model.r_squared)}"
             f"{scale}, against {words.r_squared(case.model.r_squared)} now."
-        )
-    else:
-        outcome = (
-            " No simple cure works (a square, a cube, a log or an interaction): fit the stretches "
-            "apart, or use a model made for this shape."
         )
     return Evidence(
         "curve", "warning", headline, tuple(phrase), terms, refit=refit, outcome=(outcome,)
@@ -99,7 +102,7 @@ def _shape(scene: Scene, driver: int, chosen: Array, offsets: Array) -> tuple[st
     x, bend = scene.drivers[driver, chosen], offsets[chosen]
     line = np.array([np.ones(len(x)), x])
     square, cube = (Trial(np.vstack([line, x**2, *[x**3] * more]), bend) for more in (0, 1))
-    if (kink := _kink(scene, driver)) is not None:
+    if (kink := _kink(scene, driver, offsets)) is not None:
         return "changes slope sharply (a kink)", kink
     whole = Trial(line, bend).squares
     if cube.squares > 0.4 * whole:
@@ -116,15 +119,15 @@ def _shape(scene: Scene, driver: int, chosen: Array, offsets: Array) -> tuple[st
     path += bend - (square.residuals if len(slots.all) > 2 else 0)
     turn = float(path.min() if upward else path.max())
     before, after = abs(path[0] - turn), abs(path[-1] - turn)
-    if min(before, after) > 0.15 * max(before, after):
+    if min(before, after) > 0.3 * max(before, after):
         return "falls and then rises" if upward else "rises and then falls", None
     if before > after:
         return f"{'falls' if upward else 'rises'} and then levels off", None
     return "bends up, rising ever faster" if upward else "bends down, falling ever faster", None
 
 
-def _kink(scene: Scene, driver: int) -> float | None:
-    """Where two straight pieces meet, if they fit clearly better than any cubic."""
+def _kink(scene: Scene, driver: int, offsets: Array) -> float | None:
+    """Where two straight pieces meet, if they fit clearly better than any cubic and miss little."""
     count, x = len(scene), scene.drivers[driver]
     if scene.distinct[driver] < 8:
         return None
@@ -132,4 +135,8 @@ def _kink(scene: Scene, driver: int) -> float | None:
     hinges = nested_gains(scene, np.maximum(x - knots[:, None], 0)[:, None])[0][:, 0]
     cubic = nested_gains(scene, np.array([[x**2, x**3]]))[0][0, -1]
     noise = max(scene.fit.squares - hinges.max(), 0) / scene.fit.df
-    return float(knots[hinges.argmax()]) if hinges.max() - cubic > 6 * noise else None
+    whole = float(np.square(scene.whiten(offsets)).sum())
+    sharp = hinges.max() - cubic > max(8 * noise, 0.03 * whole)
+    return (
+        float(knots[hinges.argmax()]) if sharp and hinges.max() > 0.95 * whole - 6 * noise else None
+    )

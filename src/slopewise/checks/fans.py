@@ -12,7 +12,7 @@ from slopewise.checks.scene import Scene
 # A change in spread matters from this ratio between the wide and the narrow quarter.
 MATTERS = 1.8
 # HC3 costs little, so weaker evidence than a warning needs is enough to switch to it.
-NOTE_CHANCE, NOTE_RATIO = 0.02, 1.25
+NOTE_CHANCE, NOTE_RATIO = 0.04, 1.25
 FEWEST_ROWS = 20
 _ROWS_A_BIN, _MOST_BINS, _FEWEST_IN_A_LEVEL = 25, 12, 5
 

@@ -119,8 +119,6 @@ def _tried(
     if evidence < needed:
         return None
     wider = scene.with_columns(added).fit
-    if _restates(case, scene, column, values, wider):
-        return None
     model = case.model
     # From the scene's scale to each watched coefficient's own.
     loadings = model.loadings[watched] * model.noise * math.sqrt(model.totals.observations)
@@ -134,7 +132,9 @@ def _tried(
     linked = np.abs(after - before) >= 2 * errors * math.sqrt(gains[0, -1] / fit.squares)
     change = np.abs(after - before) / np.maximum(np.abs(before), 1e-300) * (clear & linked)
     best = int(np.argmax(np.where(change >= CHANGE, np.abs(after - before) / errors, 0)))
-    return (watched[best], evidence) if change[best] >= CHANGE else None
+    if change[best] < CHANGE or _restates(case, scene, column, values, wider):
+        return None
+    return watched[best], evidence
 
 
 def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Trial) -> bool:

@@ -14,7 +14,7 @@ from slopewise.checks.scene import Scene, fixed_noise
 FEWEST_ROWS = 40
 # The residual plot must have this many times the empty space of plain scatter, and this many
 # standard deviations more. Space is empty where a square that should hold three rows holds none.
-HOLES, HOLES_SCORE, _ROWS_A_SQUARE = 2.0, 4.2, 3
+HOLES, HOLES_SCORE, _ROWS_A_SQUARE = 2.5, 4.6, 3
 # The SD of the empty share in simulated plain scatter, times the root of the number of rows.
 _SHARE_SD = 0.15
 # A gap between bands must be this empty beside the thinner band.

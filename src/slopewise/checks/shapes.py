@@ -42,6 +42,7 @@ class Shapes:
     findings: list[Evidence] = field(default_factory=list)
     quoted: Uncertainty | None = None
     profile: Profile | None = None
+    _straightened: Case | None = None
     _symptoms: set[type] = field(default_factory=set)
 
     def report(self, wider: Case | None) -> "Shapes":
@@ -73,8 +74,9 @@ class Shapes:
             found = None if any(bend.size >= _CLEAR_BEND for bend in bends) else _pattern_in(search)
         if not found:
             return
-        if wider and not (wider.model.has_noise and _pattern_in(Search(wider).run())):
-            return
+        for remedied in filter(None, (wider, strays <= _MANY_STRAYS and self._straightened)):
+            if not (remedied.model.has_noise and _pattern_in(Search(remedied).run())):
+                return
         self.findings = [
             f for f in self.findings if f.kind != "curve" or (f.refit and strays <= _MANY_STRAYS)
         ]
@@ -111,11 +113,15 @@ class Shapes:
             cure = find_cure(case, bends, case.changed(without=strays[0] if strays else NO_ROWS))
         found = curve.report(case, search.scene(search.others(Bend), Bend), bends, cure)
         self.findings.append(found)
-        logged = found.refit and found.refit.model.design.formula.target != case.spec.formula.target
-        if found.refit and logged and search.others(Bend):
+        if found.refit and cure and cure.complete:
             formula = found.refit.model.design.formula
-            if remedied := case.under(case.changed(formula), found.refit.model):
-                self._discount("curve", remedied)
+            self._straightened = case.under(case.changed(formula), found.refit.model)
+            if (
+                self._straightened
+                and formula.target != case.spec.formula.target
+                and search.others(Bend)
+            ):
+                self._discount("curve", self._straightened)
 
     def _report_strays(self) -> None:
         search = self.search

@@ -66,18 +66,16 @@ def find_strays(scene: Scene, crowd: Crowd) -> Strays | None:
     return max(filter(None, found), key=lambda s: (s.matters, s.evidence), default=None)
 
 
-def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int]]:
-    """Sets of rows to test, and how many of each were picked by their features alone."""
+def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
+    """Sets of rows to test, and whether each began as a group apart in its features."""
     fit, count = scene.fit, len(scene)
     for group in _groups_apart(scene):
-        yield group, int(group.sum())
+        yield group, True
         scores = _scores(Trial(fit.basis, fit.residuals, ~group * 1.0), ~group, crowd)
-        yield group | (scores > max(_FAR, -special.ndtri(0.05 / count))), int(group.sum())
+        yield group | (scores > max(_FAR, -special.ndtri(0.05 / count))), True
     far = max(_FAR, -float(special.ndtri(0.02 / max(count, crowd.rows))))
-    own = np.square(fit.residuals) / np.maximum(1 - fit.leverage, 1e-9)
-    worst = int(own.argmax())
-    if own[worst] * (fit.df - 1) > far**2 * (fit.squares - own[worst]):
-        yield np.arange(count) == worst, 0
+    if (worst := worst_row(scene, far)) is not None:
+        yield worst, False
     if fit.df < 7:
         return
     scores = _robust_scores(scene, crowd)
@@ -88,7 +86,16 @@ def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, int]]:
     gaps = ordered[:beyond] / np.maximum(ordered[1 : beyond + 1], 1)
     sizes = [*(np.argsort(-gaps)[:2] + 1), np.count_nonzero(ordered[:-1] > far + 0.5)]
     for size in filter(None, sizes):
-        yield scores >= ordered[size - 1], 0
+        yield scores >= ordered[size - 1], False
+
+
+def worst_row(scene: Scene, far: float = _FAR) -> Array | None:
+    """The row with the largest studentized residual, if that is beyond `far`."""
+    fit = scene.fit
+    own = np.square(fit.residuals) / np.maximum(1 - fit.leverage, 1e-9)
+    worst = int(own.argmax())
+    beyond = own[worst] * (fit.df - 1) > far**2 * (fit.squares - own[worst])
+    return np.arange(len(scene)) == worst if beyond else None
 
 
 def _groups_apart(scene: Scene) -> Iterator[Array]:
@@ -150,7 +157,7 @@ def _scores(fit: Trial, inside: Array, crowd: Crowd) -> Array:
     return scores
 
 
-def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: int) -> Strays | None:
+def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | None:
     whole, count, size = scene.fit, len(scene), int(chosen.sum())
     columns, target = scene.whiten(scene.columns), scene.whiten(scene.target)
     rest = Trial(columns, target, ~chosen * 1.0)
@@ -164,13 +171,16 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: int) -> Strays | N
     gain = whole.squares - max(rest.squares, rest.df * crowd.grain**2)
     evidence = float(surprise(max(gain, 0), size, whole.squares, whole.df))
     standouts = int(crowd.standout[scene.places][chosen].sum())
-    searched = log_choices(count, max(0, size - standouts - apart))
+    # A group apart is one of few; any row that joins it has passed a test of its own.
+    searched = (
+        math.log(count * len(scene.drivers)) if apart else log_choices(count, size - standouts)
+    )
     searched += log_choices(max(crowd.rows, count), standouts)
-    evidence -= searched + (math.log(count * len(scene.drivers)) if apart else 0)
+    evidence -= searched
     if evidence - math.log(min(size, 4)) < needed_evidence(count):
         return None
     distances = np.abs(rest.residuals)
-    clear = bool(apart) or nearest >= STANDS_CLEAR * scores[~chosen].max()
+    clear = apart or nearest >= STANDS_CLEAR * scores[~chosen].max()
     weights = crowd.weights(scene)
     inflation, moved = _effect(columns, target, weights, chosen)
     matters = inflation >= INFLATES or moved >= MOVES if clear else inflation >= TAIL_INFLATES

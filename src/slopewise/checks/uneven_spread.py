@@ -94,7 +94,7 @@ def _places(case: Case, scene: Scene, fan: Fan, name: str) -> tuple[Phrase, Phra
             column = columns_of(base)[0]
             wide, narrow = (Value(column, float(value)) for value in values)
             return (f" where {column} is near ", wide), (" near ", narrow)
-    high, low = (" where that is high",), (" where it is low",)
+    high, low = (" where it is high",), (" where it is low",)
     return (high, low) if places[0] > places[1] else (low, high)
 
 

@@ -13,7 +13,7 @@ from slopewise.words import quoted
 DataAndFormula = Annotated[
     list[str],
     typer.Argument(
-        metavar="DATA... [FORMULA]", help="Files, or - for standard input; then the formula."
+        metavar="DATA FORMULA", help="Files, or - for standard input; then the formula."
     ),
 ]
 _FITTING = (*o.ROWS, *o.MODEL, o.CONVERT, o.NO_CHECKS)

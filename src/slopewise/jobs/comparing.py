@@ -52,8 +52,9 @@ class Ranking:
     @property
     def explanation(self) -> str:
         return (
-            "R² never falls when a column is added, so it cannot choose. The held-out figures are "
-            f"for {self.method}, on the target's own scale."
+            "R² cannot choose: it never falls when a column is added, and for a logged target it "
+            f"is on the log scale. The held-out figures are for {self.method}, on the target's "
+            "own scale."
         )
 
 

@@ -16,8 +16,9 @@ from slopewise.model.uncertainty import Uncertainty
 from slopewise.tables.table import Chunk, Table
 
 _MOST_BINS, _MOST_WAVES, _FEWEST_WAVES = 2048, 256, 4
-# Lazarus, Lewis, Stock and Watson's rule: 0.4 n^(2/3) cosines, and as many degrees of freedom.
-_WAVES_FACTOR = 0.4
+# This times n^(2/3) cosines, and as many degrees of freedom. Lazarus, Lewis, Stock and Watson
+# use 0.4; a trend absorbs the slowest cosine, and fewer keep the coverage up.
+_WAVES_FACTOR = 0.3
 
 
 @dataclass(frozen=True)

@@ -206,14 +206,11 @@ class Narrator:
         for point in points:
             change, moved, per = self._moved(key, max(1, own.get(key, 1)), point)
             where = words.listed((self._state(k, point) for k in stated), 8)
-            clauses.append(f"{moved.figure(per)} where {where}" if where else moved.figure(per))
+            clauses.append(f"{moved.figure(per)} if {where}" if where else moved.figure(per))
         held = self._held_fixed({key, *partners})
         if per:
-            return f"{key} has no single slope. It is {words.listed(clauses)}{held}."
-        return (
-            f"Where {change}, the difference in {moved.subject} has no single size. "
-            f"It is {words.listed(clauses)}{held}."
-        )
+            return f"{key} has no single slope. It is {', and '.join(clauses)}{held}."
+        return f"Where {change}, {moved.subject} differs by {', and by '.join(clauses)}{held}."
 
     def _bends(self, key: str) -> bool:
         slots = self.model.design.slots

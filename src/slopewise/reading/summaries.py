@@ -18,7 +18,7 @@ from slopewise.reading.quantities import difference_text
 NOT_CAUSE = "A fit compares rows; it does not show that one thing causes another."
 # Alone and held fixed "differ much" from this share of the larger, if also by a standard error.
 _WIDE_GAP = 1 / 3
-_SPELT_OUT_PARTS = 3
+_SPELT_OUT_PARTS, _MOST_GAPS = 3, 20
 
 
 def r_squared_sentence(model: Model, held_out: float | None) -> str:
@@ -98,16 +98,15 @@ def most_influential(model: Model, influence: Influence, *, counted: bool) -> Mo
 
 
 def explained_gaps(model: Model, alone: Alone) -> list[ExplainedGap]:
-    """The coefficients that differ much from their values alone, the clearest first."""
+    """The coefficients that differ much from their values alone, slopes and wide gaps first."""
     gaps = np.abs(alone.estimates - model.estimates)
     sizes = np.fmax(np.abs(alone.estimates), np.abs(model.estimates))
     errors = np.nan_to_num(np.fmin(model.std_errors, alone.errors))
     wide = (gaps > _WIDE_GAP * sizes) & (gaps > errors) & (sizes > 2 * errors)
     places = np.flatnonzero(wide & model.design.slots.stands_alone)
-    ranked = places[np.argsort(-gaps[places] / np.maximum(errors[places], 1e-300), kind="stable")]
-    return [
-        explain_gap(model, place, float(alone.estimates[place])) for place in ranked[:20].tolist()
-    ]
+    slots = model.design.slots.all
+    ranked = sorted(places.tolist(), key=lambda p: (not slots[p].powers, -round(gaps[p] / sizes[p], 1)))
+    return [explain_gap(model, place, float(alone.estimates[place])) for place in ranked[:_MOST_GAPS]]
 
 
 def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
@@ -118,12 +117,17 @@ def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
         products.append(f"{_factor(sum(path.contribution for path in rest))} from other terms")
     feature = responsible(found)
     main = next(path for path in found if path.feature == feature)
+    slots = model.design.slots
+    own, other = slots.all[place], slots.all[model.place_of[main.term]]
+    rows = f"{name} rows" if own.levels else f"rows with a higher {name}"
+    tendency = f"tend to have a {'higher' if main.slope > 0 else 'lower'} {main.term}"
+    if not other.powers:
+        tendency = f"are {'more' if main.slope > 0 else 'less'} often {main.term}"
     sentence = (
         f"Alone, {name} has a coefficient of {words.number(alone)}, not {words.number(fixed)}, "
-        f"{'mainly ' if len(found) > 1 else ''}because rows with more {name} tend to have "
-        f"{'more' if main.slope > 0 else 'less'} {main.term}: {words.number(alone)} = "
-        f"{words.number(fixed)} + {' + '.join(products)}, where each product is another term's "
-        f"coefficient times its slope on {name}."
+        f"{'mainly ' if len(found) > 1 else ''}because {rows} {tendency}: {words.number(alone)} = "
+        f"{words.number(fixed)} + {' + '.join(products)} (each other term's coefficient × its "
+        f"slope on {name})."
     )
     parts = (
         GapPart(p.term, *map(defined, (p.coefficient, p.slope, p.contribution))) for p in found

@@ -9,10 +9,11 @@ _ONE_OF = {
     "h": "hour",
     "hr": "hour",
     "hrs": "hour",
+    "in": "inch",
     "inches": "inch",
     "feet": "foot",
     "people": "person",
-    "%": "percentage point",
+    "%": "% point",
     "percent": "percentage point",
 }
 _NOT_PLURAL = ("ss", "us", "is", "ns", "ics")
@@ -60,5 +61,5 @@ def raised(unit: str, power: int) -> str:
 
 def rate(top: str, bottoms: Sequence[tuple[str, int]]) -> str:
     """ "points per hour"."""
-    top = "percentage points" if top in ("%", "percent") else top
+    top = "% points" if top == "%" else top
     return " per ".join([top, *(raised(singular(unit), power) for unit, power in bottoms)])

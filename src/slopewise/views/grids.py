@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from slopewise.jobs.grouping import Grouped
 
 NONE = "-"
+FLAG_KEY = "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
 _NAME_LENGTH = 34
 
 
@@ -52,7 +53,7 @@ def term_grid(result: Result, most: int | None = None, *, full: bool = False) ->
     head = [
         "term",
         "estimate",
-        "95% interval" + ("" if method == "classical" else f" ({method})"),
+        "95% interval" if method == "classical" else f"95% {method} interval",
         "p",
     ]
     several = len(result.model.design.features) > 1
@@ -147,9 +148,9 @@ def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
     diluted = any(unknown.dilution != 1 for unknown in calibrated.unknowns)
     rows = []
     for unknown in calibrated.unknowns[:most]:
-        flags = ["out of range"] * bool(unknown.extrapolation)
+        flags = ["outside"] * bool(unknown.extrapolation)
         flags += (
-            [{"detection": "< LOD", "quantification": "< LOQ"}[unknown.below]]
+            [{"detection": "<LOD", "quantification": "<LOQ"}[unknown.below]]
             if unknown.below
             else []
         )
@@ -161,7 +162,7 @@ def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
                 *[cell(unknown.dilution, 6)] * diluted,
                 _within(unknown.estimate, unknown.interval),
                 interval_cell(unknown.interval),
-                ", ".join(flags),
+                " ".join(flags),
             ]
         )
     head = [
@@ -169,7 +170,7 @@ def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
         "n",
         "reading",
         *["dilution"] * diluted,
-        calibrated.feature_label,
+        words.shortened(calibrated.feature_label, 17),
         "95% interval",
         "flag",
     ]

@@ -113,6 +113,8 @@ def show_calibration(page: Page, calibrated: Calibrated) -> None:
         page.section("Unknowns", [unknown.sentence for unknown in unknowns] if spoken else ())
         if not spoken:
             page.table(grids.unknown_grid(calibrated))
+            if any(unknown.extrapolation or unknown.below for unknown in unknowns):
+                page.say(grids.FLAG_KEY, "dim", indent=2)
     page.section(terminal.heading(fit), calibrated.sentences)
     if calibrated.standards:
         page.table(grids.standard_grid(calibrated, _MOST_ROWS))
