@@ -1,5 +1,6 @@
 """The competition between explanations, so that a cause is reported and its symptoms are not."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -12,7 +13,7 @@ from slopewise.checks.case import Case
 from slopewise.checks.dependence import Memory, find_memory
 from slopewise.checks.fans import Fan, find_fan
 from slopewise.checks.scene import Cause, Scene, scene_of, under
-from slopewise.checks.strays import Crowd, Strays, find_strays, worst_row
+from slopewise.checks.strays import Crowd, Strays, find_strays, rounding_step, worst_row
 
 MOST_BENDS = 3
 _FEWEST_TO_MASK, _MOST_TO_MASK = 8, 60
@@ -57,11 +58,8 @@ class Search:
     @cached_property
     def _crowd(self) -> Crowd:
         model, sample = self.case.model, self.case.sample
-        values = np.unique(sample.measures.block.matrix.dense[-1])
-        grain = 0.0
-        if 1 < len(values) <= len(sample.chunk) / 2:
-            step = float(np.median(np.diff(values))) * np.sqrt(model.typical_weight) / model.noise
-            grain = min(step / np.sqrt(12), 1.0) if len(values) > 2 else 1.0
+        step = rounding_step(sample.measures.block.matrix.dense[-1])
+        grain = min(1.0, step * math.sqrt(model.typical_weight / 12) / model.noise)
         return Crowd(model.totals.observations, sample.standout, grain)
 
     def scene(self, causes: Sequence[Cause], kind: type = Fan) -> Scene:

@@ -117,9 +117,10 @@ def _shape(scene: Scene, driver: int, chosen: Array, offsets: Array) -> tuple[st
     slope = model.solution.high[place] * scene.ruler.scales[driver] / scene.unit
     path = slope * x + (scene.fit.coefficients @ scene.columns)[chosen] * (len(slots.all) == 2)
     path += bend - (square.residuals if len(slots.all) > 2 else 0)
-    turn = float(path.min() if upward else path.max())
-    before, after = abs(path[0] - turn), abs(path[-1] - turn)
-    if min(before, after) > 0.3 * max(before, after):
+    turn = int(path.argmin() if upward else path.argmax())
+    before, after = abs(path[0] - path[turn]), abs(path[-1] - path[turn])
+    rows_past_it = min(turn, len(path) - 1 - turn)
+    if min(before, after) > 0.12 * max(before, after) and rows_past_it >= max(3, len(path) / 10):
         return "falls and then rises" if upward else "rises and then falls", None
     if before > after:
         return f"{'falls' if upward else 'rises'} and then levels off", None

@@ -88,7 +88,7 @@ def _deciding_rows(case: Case, places: Array, slopes: list[int]) -> Iterator[Evi
     phrase.append(
         f". Check {'that row' if one else 'those rows'}, and add rows in the gap if you can."
     )
-    headline = f"{named} {'alone decides' if one else 'decide'} {what}"
+    headline = f"{named} {'alone' if pinned or shares[decided].min() > ALWAYS else 'largely'} {'decides' if one else 'decide'} {what}"
     yield Evidence(
         "leverage", "warning", headline, tuple(phrase), terms, tuple(numbers.tolist()), refit
     )

@@ -17,7 +17,7 @@ INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 1.4
 _KEPT_SHARE, _STEPS = 0.6, 3
 _MOST_STRAYS, _MOST_APART = 0.4, 0.25
 _FAR, _FEWEST_IN_A_CLUMP = 3.0, 3
-_BATCHED_COLUMNS = 24
+_BATCHED_COLUMNS, _KNOWN_DF = 24, 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Crowd:
 class Strays:
     numbers: Array
     evidence: float
+    sureness: float
+    """The evidence that these are the very rows, whatever their weight."""
     matters: bool
     offsets: Array
     """Each one's distance from the fit of the others, on the scene's scale."""
@@ -55,6 +57,21 @@ class Strays:
         return scene.at(np.flatnonzero(~np.isin(scene.numbers, self.numbers)))
 
 
+def rounding_step(target: Array) -> float:
+    """The step that the target was rounded to, in whatever units; 0 if none shows."""
+    values = np.unique(target)
+    gaps = np.diff(values)
+    if len(values) < 3:
+        return math.inf  # With two values, neither is a stray.
+    if len(values) <= len(target) / 2:
+        return middle(gaps)
+    step, least = 0.0, 1e-6 * middle(gaps)
+    for gap in np.sort(gaps)[:12].tolist():
+        while gap > least:  # Euclid's algorithm, forgiving the floats' own rounding.
+            step, gap = gap, abs(math.remainder(step, gap))
+    return step
+
+
 def find_strays(scene: Scene, crowd: Crowd) -> Strays | None:
     if scene.fit.df < 3:
         return None
@@ -63,7 +80,7 @@ def find_strays(scene: Scene, crowd: Crowd) -> Strays | None:
         if (key := chosen.tobytes()) not in seen:
             seen.add(key)
             found.append(_tested(scene, crowd, chosen, apart))
-    return max(filter(None, found), key=lambda s: (s.matters, s.evidence), default=None)
+    return max(filter(None, found), key=lambda s: (s.matters, s.sureness), default=None)
 
 
 def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
@@ -169,7 +186,10 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
     if nearest < (2.0 if apart else _FAR):
         return None
     gain = whole.squares - max(rest.squares, rest.df * crowd.grain**2)
-    evidence = float(surprise(max(gain, 0), size, whole.squares, whole.df))
+    # Where the others fit to within rounding, their scatter is known and need not be estimated.
+    df = max(rest.df, _KNOWN_DF) if rest.noise < crowd.grain / 2 else rest.df
+    left = df * (whole.squares - gain) / rest.df
+    evidence = float(surprise(max(gain, 0), size, max(gain, 0) + left, df + size))
     standouts = int(crowd.standout[scene.places][chosen].sum())
     # A group apart is one of few; any row that joins it has passed a test of its own.
     searched = (
@@ -184,11 +204,11 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
     weights = crowd.weights(scene)
     inflation, moved = _effect(columns, target, weights, chosen)
     matters = inflation >= INFLATES or moved >= MOVES if clear else inflation >= TAIL_INFLATES
-    if standouts:
-        # Rows picked for being extreme must compete with only the weight they have in the table.
-        evidence = min(evidence, count * math.log(max(inflation, 1)))
+    # Rows picked for being extreme compete with only the weight that they have in the table.
+    strength = min(evidence, count * math.log(max(inflation, 1))) if standouts else evidence
     return Strays(
         scene.numbers[chosen],
+        strength,
         evidence,
         matters,
         (rest.residuals / scene.root)[chosen],

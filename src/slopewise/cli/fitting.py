@@ -6,7 +6,7 @@ import typer
 
 import slopewise
 from slopewise.cli import options as o
-from slopewise.cli.output import check_outputs, finish, progress, rendered
+from slopewise.cli.output import check_outputs, finish, long_work, rendered
 from slopewise.errors import DataError, OutputError
 from slopewise.words import quoted
 
@@ -62,7 +62,7 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
         raise OutputError(
             "--save and --figure are for one model. Leave out --by, or add the column to the formula."
         )
-    with progress():
+    with long_work():
         result = _converted(
             slopewise.fit(formula, data, by=given["by"], **o.keywords(given)), given
         )
@@ -101,7 +101,7 @@ def predict(
     if bool(data) == bool(given["at"]):
         raise DataError("Give either a file of new rows, or one row as --at COLUMN=VALUE.")
     check_outputs(given, [model, *(data or ())])
-    with progress():
+    with long_work():
         fitted = _converted(slopewise.load(model), given)
         values = o.pairs("at", given["at"])
         refuse_foreign(fitted, values)
@@ -135,7 +135,7 @@ def compare(
     """
     data, formulas = o.data_and_formulas(arguments)
     check_outputs(given, [*data, given["test"]])
-    with progress():
+    with long_work():
         result = slopewise.compare(formulas, data, test=given["test"], **o.keywords(given))
         if given["report"]:
             result.report(given["report"])
@@ -156,7 +156,7 @@ def score(
     Example:
       slopewise score results.csv --observed price --predicted forecast
     """
-    with progress():
+    with long_work():
         result = slopewise.score(observed, predicted, data, **o.keywords(given))
     finish([rendered(result, given)], given, result.verdict.level)
 
@@ -189,7 +189,7 @@ def calibrate(arguments: DataAndFormula, **given: Any) -> None:
     for place, text in enumerate(given["reading"] or (), 1):
         name, _, value = text.rpartition("=")
         readings.setdefault(name or str(place), []).append(value)
-    with progress():
+    with long_work():
         saved = formula is None and data[0].lower().endswith(".json")
         fitted = _converted(
             slopewise.load(data[0]) if saved else slopewise.fit(formula, data, **o.keywords(given)),

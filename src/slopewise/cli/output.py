@@ -1,8 +1,10 @@
 """Standard output, standard error and the exit status."""
 
+import importlib
 import json
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -93,8 +95,12 @@ def errors_as_messages() -> Iterator[None]:
 
 
 @contextmanager
-def progress() -> Iterator[None]:
-    """A status line on a terminal's standard error, once the work has taken a while."""
+def long_work() -> Iterator[None]:
+    """Work that Ctrl-C can stop, with a status line on a terminal once it has taken a while."""
+    # Polars makes a blocked read carry on after Ctrl-C, so load it and then undo that.
+    importlib.import_module("polars")
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
     if not sys.stderr.isatty():
         yield
         return

@@ -6,7 +6,7 @@ import typer
 
 import slopewise
 from slopewise.cli import options as o
-from slopewise.cli.output import as_json, check_outputs, finish, new_page, rendered
+from slopewise.cli.output import as_json, check_outputs, finish, long_work, new_page, rendered
 from slopewise.errors import OutputError
 from slopewise.files import write_text
 
@@ -38,9 +38,10 @@ def work(
     """
     data, formula = o.data_and_formula(arguments)
     check_outputs(given, data or ())
-    table = slopewise.work(
-        formula, data, line=given["line"], flip_sign=given["flip_sign"], **o.keywords(given)
-    )
+    with long_work():
+        table = slopewise.work(
+            formula, data, line=given["line"], flip_sign=given["flip_sign"], **o.keywords(given)
+        )
     formats = {"text": lambda: f"{table}\n", "markdown": table.to_markdown, "latex": table.to_latex}
     by_suffix = {"md": "markdown", "tex": "latex"}.get(
         (given["output"] or "").rpartition(".")[2], "text"
@@ -59,7 +60,8 @@ def _write_page(name: str, arguments: list[str] | None, given: o.Given) -> None:
     data, formula = o.data_and_formula(arguments)
     given["output"] = given["output"] or f"{name}.html"
     check_outputs(given, data or ())
-    getattr(slopewise, name)(given["output"], formula, data, **o.keywords(given))
+    with long_work():
+        getattr(slopewise, name)(given["output"], formula, data, **o.keywords(given))
     finish([as_json({"output": given["output"]})] if given["json"] else [], given)
 
 

@@ -114,7 +114,8 @@ class Request:
             ("unit", f"{name}={unit}") for name, unit in self.units.items()
         ]
         pairs += [(name, getattr(self, name)) for name in ("counts", "order", "label", "by")]
-        for option in fields(self.reading):
+        # A scheduler changes where the work is done, not its result, and its address is private.
+        for option in (each for each in fields(self.reading) if each.name != "scheduler"):
             value = getattr(self.reading, option.name)
             values = value if isinstance(value, tuple) else ["tab" if value == "\t" else value]
             pairs += [(option.name.replace("_", "-"), one) for one in values]

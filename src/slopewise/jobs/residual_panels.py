@@ -8,6 +8,7 @@ from slopewise.checks.case import name_rows
 from slopewise.jobs.panel import Line, Panel, Scale, smoothed
 from slopewise.jobs.plotting import Plotted
 from slopewise.model.spec import column_name
+from slopewise.reading.result import Result
 
 _SHOWS = {
     "curve": "bend",
@@ -24,21 +25,7 @@ def residual_panel(plotted: Plotted, term: str = "") -> Panel:
     design = result.model.design
     keys = [key for key in design.features if column_name(key) == term]
     names = {term, *(design.slots.all[p].name for key in keys for p in design.slots.of_key[key])}
-    warned = [found for found in result.findings if found.level == "warning"]
-    here = [
-        f for f in warned if f.kind in _SHOWS and (names & set(f.terms) or not (f.terms and term))
-    ]
-    where = f"along {term or 'the fitted values'}"
-    if here:
-        title = f"The residuals {words.listed(_SHOWS[found.kind] for found in here)} {where}"
-        if not term and any(found.terms for found in here):
-            title = f"Residuals {where}; the trouble is with {words.listed(dict.fromkeys(t for f in here for t in f.terms), 3)}"
-    elif rows := sorted({row for found in warned for row in found.rows}):
-        title = f"{words.capitalised(name_rows(rows, None))} {'stands' if len(rows) == 1 else 'stand'} apart {where}"
-    elif result.verdict.level == "unknown" or not result.model.has_noise:
-        title = f"Residuals {where}, which could not be judged"
-    else:
-        title = f"No pattern that matters {where}"
+    title = _residual_title(result, term, names)
     ends = np.array([x.min(), x.max()]) + (np.array([-0.3, 0.3]) if across.levels else 0)
     lines = [Line("guide", ends, np.zeros(2))]
     ordinary = ~(plotted.points.standout | plotted.points.flagged)
@@ -47,6 +34,34 @@ def residual_panel(plotted: Plotted, term: str = "") -> Panel:
     if not across.levels:
         lines += smoothed(x[ordinary], y[ordinary])
     return Panel(title, across, plotted.residual_scale, plotted.points, x, y, tuple(lines))
+
+
+def _residual_title(result: Result, term: str, names: set[str]) -> str:
+    """`names` are the terms that the horizontal axis stands for."""
+    where = f"along {term or 'the fitted values'}"
+    alone = len(result.model.design.features) == 1
+    shapes = [found for found in result.findings if found.kind in _SHOWS]
+    here = [f for f in shapes if alone or names & set(f.terms) or not (f.terms or term)]
+    warned = [found for found in result.findings if found.level == "warning"]
+    rows = sorted({row for found in warned for row in found.rows})
+    left_out = [found.terms[0] for found in warned if found.kind == "left-out-column"]
+    if left_out and not any(found in warned for found in here):
+        return f"The residuals {where}, with {left_out[0]} left out"
+    if here and (not rows or here[0] in warned):
+        slightly = "" if here[0] in warned else " a little"
+        return (
+            f"The residuals {words.listed(_SHOWS[found.kind] for found in here)}{slightly} {where}"
+        )
+    if rows:
+        verb = "stands" if len(rows) == 1 else "stand"
+        return f"{words.capitalised(name_rows(rows, None))} {verb} apart {where}"
+    if elsewhere := [t for found in shapes if found in warned for t in found.terms or ["the fit"]]:
+        return f"The residuals {where}; the trouble is with {words.listed(dict.fromkeys(elsewhere), 3)}"
+    if result.verdict.level == "unknown" or not result.model.has_noise:
+        return f"The residuals {where}, which could not be judged"
+    if any(entry.kind == "uneven-spread" for entry in result.unchecked):
+        return f"In so few rows, no pattern {where} is beyond chance"
+    return f"No pattern that matters {where}"
 
 
 def leverage_panel(plotted: Plotted) -> Panel:

@@ -39,7 +39,7 @@ def _canonical(content: Any) -> Any:
 
 
 def save(result: Result, path: PathLike) -> None:
-    content = encoded(Saved(result.model, result.diagnosis, result.setting))
+    content = encoded(Saved(result.model, result.diagnosis, result.setting.shareable))
     document = {
         "format": FORMAT,
         "version": VERSION,

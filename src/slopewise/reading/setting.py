@@ -1,7 +1,8 @@
 """How a fit was asked for, so that a remedy can be given back as a command."""
 
+import os
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slopewise import words
 from slopewise.checks.finding import Refit
@@ -24,6 +25,11 @@ class Setting:
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
     """False for a model adopted from elsewhere whose coefficients are not the least-squares ones."""
+
+    @property
+    def shareable(self) -> "Setting":
+        """For a file that will be passed on: without this machine's folders."""
+        return replace(self, paths=tuple(map(os.path.basename, self.paths)))
 
     def command(self, refit: Refit, kind: str) -> str:
         arguments = [*(self.paths or ["DATA"]), refit.model.design.formula.text, *self.flags]

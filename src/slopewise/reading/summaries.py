@@ -105,8 +105,12 @@ def explained_gaps(model: Model, alone: Alone) -> list[ExplainedGap]:
     wide = (gaps > _WIDE_GAP * sizes) & (gaps > errors) & (sizes > 2 * errors)
     places = np.flatnonzero(wide & model.design.slots.stands_alone)
     slots = model.design.slots.all
-    ranked = sorted(places.tolist(), key=lambda p: (not slots[p].powers, -round(gaps[p] / sizes[p], 1)))
-    return [explain_gap(model, place, float(alone.estimates[place])) for place in ranked[:_MOST_GAPS]]
+    ranked = sorted(
+        places.tolist(), key=lambda p: (not slots[p].powers, -round(gaps[p] / sizes[p], 1))
+    )
+    return [
+        explain_gap(model, place, float(alone.estimates[place])) for place in ranked[:_MOST_GAPS]
+    ]
 
 
 def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
@@ -119,8 +123,8 @@ def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
     main = next(path for path in found if path.feature == feature)
     slots = model.design.slots
     own, other = slots.all[place], slots.all[model.place_of[main.term]]
-    rows = f"{name} rows" if own.levels else f"rows with a higher {name}"
-    tendency = f"tend to have a {'higher' if main.slope > 0 else 'lower'} {main.term}"
+    rows = f"{name} rows" if own.levels else f"rows that are higher in {name}"
+    tendency = f"tend to be {'higher' if main.slope > 0 else 'lower'} in {main.term}"
     if not other.powers:
         tendency = f"are {'more' if main.slope > 0 else 'less'} often {main.term}"
     sentence = (

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,13 +19,14 @@ from slopewise.tables.layout import Row
 from slopewise.tables.pieces import Fault, Piece, piece_of
 
 _NEWLINE, _QUOTE = 10, 34
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def decoded(content: bytes, name: str) -> tuple[str, str]:
     """The text and its encoding."""
-    found = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Its ranking takes a table's many symbols for noise, but valid UTF-8 is never an accident.
+    found = next((m for m in matches if m.encoding == "utf_8"), matches.best())
     if found is None:
         raise DataError(f"{name} is not a table in a known format. Save it as CSV in UTF-8.")
     return str(found), found.encoding

@@ -7,6 +7,7 @@ from slopewise import limits
 from slopewise.errors import DataError, LimitError
 from slopewise.tables import dates, numerals
 from slopewise.tables.columns import Column, Spelling, Want, numbered_level
+from slopewise.tables.names import loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.survey import Survey
 from slopewise.words import counted, listed, quoted
@@ -90,7 +91,8 @@ class Decision:
         symbols, counts = self.survey.symbols, self.survey.counts
         if len(symbols) > 1:
             raise DataError(
-                f"{self.name} mixes {listed(sorted(symbols))}. Put it in one unit first."
+                f"{self.name} mixes {listed(sorted(symbols))}. Put it in one unit first, or "
+                f"write C({self.name}) if these are categories."
             )
         if symbols & {"%", "‰"} and counts["symbol"] < counts["number"]:
             raise DataError(
@@ -99,7 +101,7 @@ class Decision:
             )
         unit = next(iter(symbols), None)
         if unit:
-            self.notes.append(f"The {unit} sign in {self.name} is taken as its unit.")
+            self.notes.append(f"The {unit} in the cells of {self.name} is taken as its unit.")
         elif self.habits.typed and counts["number"] > counts["float"] and not self.want.like:
             self.notes.append(f"The text in {self.name} is read as numbers.")
         return Spelling(Column("number", unit), self._decimal_mark(), tuple(self.survey.missing))
@@ -188,8 +190,23 @@ class Decision:
             )
         if self.habits.typed and numbered and not (self.want.as_category or like):
             self.notes.append(f"{self.name} holds digits as text, and is read as categories.")
+        if survey.declared is None and not (self.want.as_category or like):
+            self._refuse_near_twins(levels)
         column = replace(like or Column("category"), levels=tuple(dict.fromkeys(levels)))
         return Spelling(column, "numbered" if numbered else "", tuple(missing))
+
+    def _refuse_near_twins(self, levels: list[str]) -> None:
+        """ "Bern" and "bern" are probably one level, though "Aa" and "aa" are not."""
+        seen: dict[str, str] = {}
+        for level in levels:
+            key = loosely(level).rstrip(".")
+            if len(key) > 2 and seen.setdefault(key, level) != level:
+                twins = f"{self.name} has both {quoted(seen[key])} and {quoted(level)}"
+                if not self.habits.typed:
+                    raise DataError(
+                        f"{twins}. Spell them alike, or write C({self.name}) to keep them apart."
+                    )
+                self.notes.append(f"{twins}, which count as different levels.")
 
 
 def _by_value(level: str) -> float:

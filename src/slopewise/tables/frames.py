@@ -21,7 +21,7 @@ _DAY = np.timedelta64(1, "D")
 
 
 def is_pandas(value: Any, kind: str) -> bool:
-    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+    return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
 
 
 def cells_of(values: Any) -> Cells:

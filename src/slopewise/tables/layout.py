@@ -106,6 +106,8 @@ def _likely_header(rows: Sequence[Row], used: list[int], options: ReadOptions) -
 
 def _is_units_row(row: Row, following: Sequence[Row], options: ReadOptions) -> bool:
     """Words above every column of numbers, where a row of data would have values."""
+    if set(_filled(row)) == {"-"}:
+        return True
     if not _is_wordy(row, options) or row[0].startswith("#"):
         return False
     above_numbers = [

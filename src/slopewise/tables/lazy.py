@@ -27,7 +27,7 @@ def _reading(file: File | None) -> Iterator[None]:
         reason = shortened(str(error).partition("\n")[0], 200)
         raise DataError(
             f"Cannot read {file.name if file else 'the frame'}: {reason}. "
-            "If it is damaged or cut short, export it again."
+            "It is damaged, cut short or malformed (JSON allows no NaN): export it again."
         ) from error
     finally:
         if file:

@@ -12,8 +12,8 @@ from slopewise.words import listed, quoted, shortened, visible
 
 
 def loosely(name: str) -> str:
-    """A name without its letter case and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """A name without its letter case and stray spaces, and with underscores as spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def spellings(header: str) -> tuple[str, str, str, str]:

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 import polars as pl
 
 _SYMBOL = r"US\$|R\$|[$€£¥₹₩₽₺%‰]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
+# A unit typed beside a number: any word after a space, or a common one with none.
+UNIT = r"(?: ([\p{L}°][\p{L}°²³/]{0,11})|(°[CF]?|[kmcµμn]?[gm]|[mµμ]?[lLs]|h|min))"
+MEASURE = rf"^[+-]?[0-9][0-9.,]*{UNIT}$"
 _PADDING = rf" ?(?:{_SYMBOL}) ?"
 
 
@@ -34,12 +37,24 @@ def bare(texts: pl.Series) -> pl.Series:
     )
 
 
+def units(texts: pl.Series) -> pl.Series:
+    return texts.str.extract(MEASURE, 1).fill_null(texts.str.extract(MEASURE, 2))
+
+
+def without_unit(texts: pl.Series) -> pl.Series:
+    return texts.str.replace(rf"([0-9]){UNIT}$", "${1}")
+
+
 def symbols(texts: pl.Series) -> pl.Series:
     return texts.str.extract(f"({_SYMBOL})")
 
 
 def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
-    digits = bare(texts).str.replace_all(_GROUPS[decimal], "").str.replace(",", ".", literal=True)
+    digits = (
+        bare(without_unit(texts))
+        .str.replace_all(_GROUPS[decimal], "")
+        .str.replace(",", ".", literal=True)
+    )
     return digits.cast(pl.Float64, strict=False)
 
 

@@ -30,9 +30,7 @@ def open_source(data: Any, names: Sequence[str], options: ReadOptions) -> Source
         from slopewise.tables.lazy import LazySource
 
         return LazySource(data, options)
-    if "dask.dataframe" in sys.modules and isinstance(
-        data, sys.modules["dask.dataframe"].DataFrame
-    ):
+    if isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
         from slopewise.tables.cluster import DaskSource
 
         return DaskSource(data, options)

@@ -51,7 +51,7 @@ def tidied(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars().str.normalize("NFC")
 
 
-def survey(cells: Cells, first: int, options: ReadOptions, most: int) -> Survey:
+def survey(cells: Cells, first: int, options: ReadOptions, most: int, *, typed: bool) -> Survey:
     """`most` is how many different values are worth remembering."""
     found = Survey()
     if isinstance(cells, np.ndarray):
@@ -70,7 +70,7 @@ def survey(cells: Cells, first: int, options: ReadOptions, most: int) -> Survey:
         found.distinct = set(cells.unique().drop_nulls().head(most + 1).cast(pl.String))
         found.counts["text"] = cells.count()
     else:
-        _TextSurvey(found, cells, first, options, most).run()
+        _TextSurvey(found, cells, first, options, most, not typed).run()
     return found
 
 
@@ -78,10 +78,17 @@ class _TextSurvey:
     """Classifies each different cell once, however often it occurs."""
 
     def __init__(
-        self, found: Survey, cells: pl.Series, first: int, options: ReadOptions, most: int
+        self,
+        found: Survey,
+        cells: pl.Series,
+        first: int,
+        options: ReadOptions,
+        most: int,
+        may_have_units: bool,
     ) -> None:
         self._found, self._cells, self._first = found, cells, first
         self._options, self._most = options, most
+        self._may_have_units = may_have_units
 
     def run(self) -> None:
         found = self._found
@@ -134,7 +141,10 @@ class _TextSurvey:
         return chosen
 
     def _numbers(self) -> pl.Series:
-        bare = numerals.bare(self._texts)
+        texts, symbols = self._texts, numerals.symbols(self._texts)
+        if self._may_have_units and (units := numerals.units(texts)).count() > len(texts) / 2:
+            texts, symbols = numerals.without_unit(texts), symbols.fill_null(units)
+        bare = numerals.bare(texts)
         point, comma = (bare.str.contains(numerals.GRAMMARS[mark]) for mark in ".,")
         number = self._note("number", point | comma)
         if number.any():
@@ -142,7 +152,6 @@ class _TextSurvey:
             self._note("only ,", comma & ~point)
             for mark in ".,":
                 self._note(f"either {mark}", point & comma & bare.str.contains(mark, literal=True))
-            symbols = numerals.symbols(self._texts)
             self._found.symbols = set(symbols.filter(number).drop_nulls().unique())
             if self._found.symbols:
                 self._note("symbol", number & symbols.is_not_null())

@@ -185,7 +185,9 @@ def _most(want: Want) -> int:
 
 def _survey(wants: Mapping[str, Want], habits: Habits, piece: Piece) -> dict[str, Survey]:
     return {
-        key: survey(piece.cells[want.header], piece.first, habits.options, _most(want))
+        key: survey(
+            piece.cells[want.header], piece.first, habits.options, _most(want), typed=habits.typed
+        )
         for key, want in wants.items()
     }
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-_HEADER = re.compile(r"(?P<stem>[^(\[]*[^\s(\[])\s*(?:\((?P<round>.+)\)|\[(?P<square>.+)\])")
+_HEADER = re.compile(
+    r"(?P<stem>[^(（\[]*[^\s(（\[])\s*(?:[(（](?P<round>.+)[)）]|\[(?P<square>.+)\])"
+)
 _NOT_A_STEM = frozenset({"log", "log2", "log10", "ln", "exp", "sqrt", "I", "C", "f"})
 _ONE_OF = {
     "h": "hour",
@@ -22,7 +24,7 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def split_header(header: str) -> tuple[str, str | None]:
     """ "Mass (kg)" as its name and its unit."""
-    found = _HEADER.fullmatch(header) if header.endswith((")", "]")) else None
+    found = _HEADER.fullmatch(header) if header.endswith((")", "）", "]")) else None
     if not found or found["stem"] in _NOT_A_STEM:
         return header, None
     unit = (found["round"] or found["square"]).strip()
@@ -50,7 +52,7 @@ def with_unit(amount: str, unit: str | None, *, difference: bool = False) -> str
         return amount + unit
     if unit[0].isdigit():
         return f"{amount} × {unit}"
-    return f"{amount} {singular(unit) if amount == '1' else unit}"
+    return f"{amount} {singular(unit) if amount == '1' and len(unit) > 3 else unit}"
 
 
 def raised(unit: str, power: int) -> str:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from slopewise.jobs.grouping import Grouped
 
 NONE = "-"
-FLAG_KEY = "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
+FLAG_KEY = (
+    "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
+)
 _NAME_LENGTH = 34
 
 

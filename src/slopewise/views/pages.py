@@ -60,7 +60,9 @@ def _templates() -> jinja2.Environment:
         plain=plain,
     )
     environment.tests["grid"] = lambda value: isinstance(value, Grid)
-    environment.globals.update(grids=grids, terminal=terminal, most_terms=_MOST_TERMS)
+    environment.globals.update(
+        grids=grids, terminal=terminal, most_terms=_MOST_TERMS, shareable=_shareable
+    )
     return environment
 
 
@@ -68,9 +70,13 @@ def _render(name: str, **context: Any) -> str:
     return _templates().get_template(name).render(context)
 
 
+def _shareable(result: Result) -> tuple[Finding, ...]:
+    return Result(result.model, result.diagnosis, result.setting.shareable).findings
+
+
 def _illustrated(result: Result) -> dict[str, Any]:
     """Each finding with its figure, and the general figures that are not shown already."""
-    findings: list[tuple[Finding, list[Panel]]] = [(found, []) for found in result.findings]
+    findings: list[tuple[Finding, list[Panel]]] = [(found, []) for found in _shareable(result)]
     if result.data is None:
         return {"findings": findings, "lead": None, "gallery": []}
     plotted = Plotted(result)

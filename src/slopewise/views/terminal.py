@@ -14,7 +14,7 @@ from slopewise.views.grids import term_grid
 from slopewise.views.page import Page
 from slopewise.views.sketch import sketch
 
-_MOST_SENTENCES, _MOST_TERMS, _MOST_GAPS = 8, 40, 2
+_MOST_SENTENCES, _SENTENCES_IF_MANY, _MOST_TERMS, _MOST_GAPS = 8, 4, 40, 2
 
 
 def heading(result: Result) -> str:
@@ -26,17 +26,19 @@ def heading(result: Result) -> str:
     return ", ".join(parts)
 
 
-def reading(result: Result, most: int = _MOST_SENTENCES) -> list[str]:
+def reading(result: Result) -> list[str]:
     """The slopes first, since they are what a reader came for."""
-    coefficients = list(result.coefficients)
-    if result.model.design.formula.intercept:
-        coefficients.append(coefficients.pop(0))
-    sentences = [coefficient.sentence for coefficient in coefficients]
-    if len(sentences) > most:
-        rest = (
-            f"{len(sentences) - most + 1:,} more terms are in the table, and in words under --json."
+    first = int(result.model.design.formula.intercept)
+    slopes = result.coefficients[first:]
+    spoken = slopes
+    if len(slopes) > _MOST_SENTENCES:
+        spoken = tuple(sorted(slopes, key=lambda c: -abs(c.standardized or 0))[:_SENTENCES_IF_MANY])
+    sentences = [coefficient.sentence for coefficient in spoken]
+    if len(spoken) < len(slopes):
+        sentences.append(
+            f"Those are the strongest terms; {len(slopes) - len(spoken):,} more are in the table."
         )
-        sentences = [*sentences[: most - 2], rest, sentences[-1]]
+    sentences += [coefficient.sentence for coefficient in result.coefficients[:first]]
     sentences.append(result.r_squared_sentence)
     sentences += [gap.sentence for gap in result.gaps[:_MOST_GAPS]]
     if len(shares := result.own_shares) > 1:

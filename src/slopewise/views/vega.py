@@ -212,19 +212,20 @@ class _Drawing:
         panel = self._panel
         places = np.flatnonzero(self._known & ~points.flagged)
         if len(points.rows) > MOST_POINTS:
-            crowd = self._known & ~points.standout
+            known = self._known
+            weights = np.where(points.standout, len(points.rows) / points.of_rows, 1)[known]
             counts, xs, ys = np.histogram2d(
-                panel.x[crowd], panel.y[crowd], _DENSITY_BINS, [self._x, self._y]
+                panel.x[known], panel.y[known], _DENSITY_BINS, [self._x, self._y], weights=weights
             )
             across, up = np.nonzero(counts)
-            shade = np.round(0.12 + 0.83 * np.sqrt(counts[across, up] / max(1, counts.max())), 2)
+            shade = np.round(0.15 + 0.8 * np.sqrt(counts[across, up] / max(1, counts.max())), 2)
             cells = _data(x=xs[across], x2=xs[across + 1], y=ys[up], y2=ys[up + 1], shade=shade)
             yield self._box(
                 {"color": BLUE},
                 cells,
                 opacity={"field": "shade", "type": "quantitative", "scale": None},
             )
-            places = np.flatnonzero(self._known & points.standout & ~points.flagged)[:_MOST_FLAGGED]
+            return
         few = len(points.rows) <= 60
         mark = {"color": BLUE, "size": 55 if few else 26, "opacity": 0.85 if few else 0.6}
         if self._groups and panel.groups:

@@ -1,0 +1,170 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from helpers import EXAMPLES, assert_same, estimates, mixed_table, warned
+from sklearn.metrics import r2_score
+
+import slopewise
+from slopewise.jobs.datasets import ANSCOMBE, STUDY
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format1.json"
+
+
+@pytest.mark.parametrize("levels", [3, 12])
+def test_intervals_against_statsmodels(levels):
+    old, new = (pd.DataFrame(mixed_table(seed, 60, levels)) for seed in (0, 1))
+    ours = slopewise.fit("y ~ x * z + g", old, weights="w", checks=False).predict(new).to_frame()
+    theirs = smf.wls("y ~ x * z + g", old, weights=old.w).fit().get_prediction(new, weights=new.w)
+    assert ours[:, 1:6].to_numpy() == pytest.approx(
+        theirs.summary_frame().drop(columns="mean_se").values
+    )
+
+
+def test_extrapolation_is_flagged_and_rows_keep_their_place():
+    predictions = slopewise.fit("score ~ hours", STUDY).predict({"hours": [5, None, 8]})
+    assert [p.estimate for p in predictions] == pytest.approx([78, None, 105])
+    assert [p.extrapolation for p in predictions] == [None, None, "range"]
+    assert "3 h above" in predictions[2].sentence
+    trees = slopewise.fit("volume ~ diameter + height", EXAMPLES / "trees.csv")
+    assert trees.predict({"diameter": 20, "height": 64})[0].extrapolation == "combination"
+    assert not any(p.extrapolation for p in trees.predict(EXAMPLES / "trees.csv"))
+
+
+def test_an_empty_row_of_a_file_keeps_its_place(write):
+    fit = slopewise.fit("y ~ x + z", mixed_table())
+    assert [p.estimate is None for p in fit.predict(write("x,z\n1,50\n,\n2,50\n"))] == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_a_logged_target_comes_back_as_a_median():
+    prediction = slopewise.fit("log(y) ~ x", mixed_table()).predict({"x": 4})[0]
+    assert prediction.own_units.estimate == pytest.approx(np.exp(prediction.estimate))
+    assert "median" in prediction.sentence
+
+
+def test_intervals_follow_an_uneven_spread():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, 22_000)
+    y = x + x * rng.normal(size=len(x))
+    frame = slopewise.fit("y ~ x", {"x": x[:2000], "y": y[:2000]}).predict({"x": x}).to_frame()
+    inside = (frame["prediction_low"].to_numpy() < y) & (y < frame["prediction_high"].to_numpy())
+    assert [inside[x < 3].mean(), inside[x > 8].mean()] == pytest.approx([0.95, 0.95], abs=0.025)
+
+
+def test_new_data_that_do_not_match():
+    fit = slopewise.fit("y ~ x + g", mixed_table(), units={"x": "h"})
+    with pytest.raises(slopewise.DataError, match=r'"new" in row 2.*"k02"'):
+        fit.predict({"x": [1, 2], "g": ["k00", "new"]})
+    with pytest.raises(slopewise.UnitError, match="in min here"):
+        fit.predict({"x (min)": [1], "g": ["k00"]})
+
+
+def test_dates_count_from_the_fitted_origin():
+    data = {"day": ["2026-03-01", "2026-03-02", "2026-03-04", "2026-03-05"], "y": [0, 2, 6, 8]}
+    fit = slopewise.fit("y ~ day", data)
+    assert fit.predict({"day": "11 March 2026"})[0].estimate == pytest.approx(20)
+    assert fit.convert(day="h").predict({"day": "2026-03-11"})[0].estimate == pytest.approx(20)
+
+
+@pytest.mark.parametrize(
+    "formula", ["log(y) ~ x * g + I(1/z)", "y ~ C(n) + x^2", "y ~ x + z + I(x + z)"]
+)
+def test_a_saved_model_is_the_same_model(formula, tmp_path):
+    data = mixed_table(rows=200) | {"n": np.arange(200) % 12}
+    data["y"] = (
+        data["y"] + (data["x"] * np.random.default_rng(1).normal(size=200)) + 90 * (data["n"] == 99)
+    )
+    fit = slopewise.fit(formula, data, weights="1/x", units={"y": "m"}).convert(y="cm")
+    fit.save(tmp_path / "m.json")
+    loaded = slopewise.load(tmp_path / "m.json")
+    assert loaded.predict(data).to_dict() == fit.predict(data).to_dict()
+    assert_same(loaded.to_dict(), fit.to_dict(), skip=())
+    assert estimates(loaded.convert(y="m")) == pytest.approx(estimates(fit.convert(y="m")))
+
+
+def test_format_1_opens_whole():
+    fit = slopewise.load(FORMAT_1)
+    expected = json.loads(FORMAT_1.with_suffix(".expected.json").read_text())
+    assert_same(estimates(fit), expected["estimates"])
+    assert [
+        [f.kind, list(f.rows), f.remedy and f.remedy.formula] for f in fit.findings
+    ] == expected["findings"]
+    assert_same(fit.predict(expected["at"]).to_frame().to_dicts(), expected["predictions"])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"rows": ', '"rows": 1', 1), "damaged"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: '{"a": ' + "[" * 100_000, "damaged"),
+        (lambda text: "x,y\n1,2", "not a saved model"),
+    ],
+)
+def test_a_bad_model_file(damage, message, write):
+    with pytest.raises(slopewise.ModelFileError, match=message):
+        slopewise.load(write(damage(FORMAT_1.read_text()), "m.json"))
+
+
+def test_shared_files_name_no_folders(write, tmp_path):
+    rows = "".join(f"{x},{y}\n" for x, y in zip(*ANSCOMBE["III"].values(), strict=True))
+    fit = slopewise.fit("y ~ x", write("x,y\n" + rows))
+    fit.save(tmp_path / "m.json")
+    fit.report(tmp_path / "r.html")
+    for name in ("m.json", "r.html"):
+        assert "data.csv" in (text := (tmp_path / name).read_text())
+        assert tmp_path.name not in text
+
+
+def test_compare_is_on_the_same_rows_and_the_targets_own_scale():
+    data = mixed_table(rows=30)
+    data["z"][:3] = np.nan
+    ranking = slopewise.compare(["y ~ x", "log(y) ~ x + z"], data)
+    assert [fit.to_dict()["rows"]["used"] for fit in ranking.models] == [27, 27]
+    misses = [
+        data["y"][n]
+        - slopewise.fit("log(y) ~ x + z", data, without=n + 1).predict(data)[n].own_units.estimate
+        for n in range(3, 30)
+    ]
+    assert ranking.held_out[1].error == pytest.approx(np.sqrt(np.mean(np.square(misses))))
+
+
+def test_compare_prefers_the_simpler_within_noise():
+    rankings = [
+        slopewise.compare(["y ~ x + z + g + w", "y ~ x + z + g"], mixed_table(n)) for n in range(40)
+    ]
+    assert sum(ranking.best for ranking in rankings) >= 38
+    assert any(ranking.best == 1 and ranking.held_out[0].rank == 1 for ranking in rankings)
+    assert slopewise.compare(["y ~ x", "y ~ x + x^2"], ANSCOMBE["II"]).best == 1
+
+
+def test_compare_on_test_data_and_on_later_rows():
+    data, test = mixed_table(0) | {"t": np.arange(80)[::-1]}, mixed_table(1)
+    guesses = slopewise.fit("y ~ x + z", data).predict(test).estimates
+    ranking = slopewise.compare(["y ~ x", "y ~ x + z"], data, test=test)
+    assert ranking.held_out[1].r_squared == pytest.approx(r2_score(test["y"], guesses))
+    guesses = slopewise.fit("y ~ x", data, without="1-20").predict(data).estimates
+    ranking = slopewise.compare(["y ~ x", "y ~ x + z"], data, order="t")
+    assert ranking.held_out[0].r_squared == pytest.approx(r2_score(data["y"][:20], guesses[:20]))
+
+
+def test_score():
+    worse = slopewise.score([2, 3, 5, 6], [6, 6, 6, 6])
+    assert worse.r_squared == pytest.approx(-1.6)
+    assert "negative because" in worse.sentence
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 10, 200)
+    observed = truth + rng.normal(size=200)
+    assert slopewise.score(observed, truth).r_squared == pytest.approx(r2_score(observed, truth))
+    assert slopewise.score(observed, truth).verdict.level == "clear"
+    assert warned(slopewise.score(observed, truth + 2)) == {"bias"}
+    observed[7] += 50
+    assert warned(slopewise.score(observed, truth)) == {"outlier"}

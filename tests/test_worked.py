@@ -1,0 +1,40 @@
+from fractions import Fraction
+
+import pytest
+from helpers import estimates
+
+import slopewise
+from slopewise.jobs.datasets import FLATS, FOUR
+
+
+def test_the_four_points():
+    table = slopewise.work("y ~ x", FOUR)
+    assert table.estimates == [Fraction(1, 2), Fraction(7, 5)]
+    for text in (str(table), table.to_markdown(), table.to_latex()):
+        assert "10 = 9.8 + 0.2" in text
+        assert "observed - fitted" in text
+    assert set(table.residual_products.values()) == {0}
+
+
+def test_another_line_leaves_a_cross_term():
+    table = slopewise.work("y ~ x", FOUR, line="6")
+    assert table.r_squared == Fraction(-8, 5)
+    assert table.total == table.regression + table.residual + table.cross_term
+    assert slopewise.work("y ~ x", FOUR, line="y = 1/2 + 1.4x").cross_term == 0
+
+
+def test_the_flipped_sign_is_labelled():
+    flipped = slopewise.work("y ~ x", FOUR, flip_sign=True)
+    assert flipped.residuals[0] == Fraction(-1, 10)
+    assert "residual = fitted - observed" in str(flipped)
+
+
+def test_several_features_and_short_fractions():
+    table = slopewise.work("rent ~ rooms * C(central)", FLATS)
+    assert list(map(float, table.estimates)) == pytest.approx(estimates(table.fit))
+    assert "= 35/43" in str(slopewise.work("rent ~ rooms + central", FLATS))
+
+
+def test_a_large_table_is_refused():
+    with pytest.raises(slopewise.LimitError, match="up to 100 rows"):
+        slopewise.work("y ~ x", {"x": range(200), "y": range(200)})
