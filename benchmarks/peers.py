@@ -23,7 +23,8 @@ import sys, pandas, statsmodels.formula.api as smf
 fit = smf.ols(sys.argv[2], pandas.read_csv(sys.argv[1])).fit()
 influence = fit.get_influence()
 columns = {"fitted": fit.fittedvalues, "residual": fit.resid, "leverage": influence.hat_matrix_diag}
-columns |= {"studentized": influence.resid_studentized_internal, "cook": influence.cooks_distance[0]}
+columns["studentized"] = influence.resid_studentized_internal
+columns["cook"] = influence.cooks_distance[0]
 pandas.DataFrame(columns).to_csv(sys.argv[3])
 """
 

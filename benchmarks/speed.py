@@ -121,7 +121,8 @@ def large(folder):
         write_csv(folder / "data.csv", millions)
         costs.append(command(COMMAND, "fit", folder / "data.csv", "y ~ .", runs=2))
     print(
-        f"| 50M × 8 CSV | {costs[1]} | slopewise on 5M × 8 | {costs[0]} | {costs[1].seconds / costs[0].seconds:.1f} times as long |"
+        f"| 50M × 8 CSV | {costs[1]} | slopewise on 5M × 8 | {costs[0]} | "
+        f"{costs[1].seconds / costs[0].seconds:.1f} times as long |"
     )
 
 

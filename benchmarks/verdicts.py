@@ -52,6 +52,14 @@ def unknown_coverage(rng, weights, repeats):
     return hits / repeats
 
 
+def finds_one_wild_row(rng, rows=50_000_000):
+    x, y = rng.normal(size=(2, rows))
+    wild = int(rng.integers(rows))
+    y[wild] += 30
+    found = slopewise.fit("y ~ x", {"x": x, "y": y}).findings
+    return [finding.rows for finding in found if finding.kind == "outlier"] == [(wild + 1,)]
+
+
 def main(seed=1, repeats=40):
     rng = np.random.default_rng(seed)
     errors, tables = Counter(), Counter()
@@ -63,6 +71,7 @@ def main(seed=1, repeats=40):
         print(f"{family.name:30} {1 - wrong.total() / count:5.0%} right  {detail}", flush=True)
     for faulty, name in ((False, "false alarms"), (True, "misdiagnosed")):
         print(f"{name}: {errors[faulty] / tables[faulty]:.1%} of {tables[faulty]:,}")
+    print(f"one row 30 SDs off among 50 million is found, alone: {finds_one_wild_row(rng)}")
     runs = 50 * repeats
     for name, plants, sizes in (
         ("clean", (), (30, 100)),
@@ -73,7 +82,8 @@ def main(seed=1, repeats=40):
         print(f"slope covered, {name}: {', '.join(shares)} ({runs:,} tables each)", flush=True)
     for weights in (None, "1/x^2"):
         print(
-            f"unknown covered, weights {weights}: {unknown_coverage(rng, weights, runs):.1%} of {runs:,}"
+            f"unknown covered, weights {weights}: {unknown_coverage(rng, weights, runs):.1%} "
+            f"of {runs:,}"
         )
 
 

@@ -41,3 +41,8 @@ def union(*rows: Array) -> Array:
     ordered = np.sort(np.concatenate(rows))
     distinct: Array = ordered[np.diff(ordered, prepend=-1) > 0]
     return distinct
+
+
+def triangle_of(matrix: Array) -> Array:
+    """R of the QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

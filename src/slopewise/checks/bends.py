@@ -41,12 +41,12 @@ class Bend:
         first = self.features[0]
         if len(self.features) == 2:
             left, right = (_feature_columns(scene, feature) for feature in self.features)
-            return (left[:, None] * right).reshape(-1, len(scene))
+            return np.reshape(left[:, None] * right, (-1, len(scene)))
         assert isinstance(first, int)
         if self.smooth:
             smooth: Array = _smooth_columns(scene.drivers[[first]], self.knots[None])[0]
             return smooth[: self.smooth]
-        return np.maximum(scene.drivers[first] - self.knots[:, None], 0)
+        return np.asarray(np.maximum(scene.drivers[first] - self.knots[:, None], 0))
 
     def remedied(self, scene: Scene) -> Scene:
         return scene.with_columns(self.columns(scene))
@@ -84,7 +84,9 @@ def nested_gains(scene: Scene, candidates: Array) -> tuple[Array, Array]:
 
 
 def _size(scene: Scene, gain: float, terms: int) -> float:
-    noise = max(scene.fit.squares - gain, 1e-300) / max(scene.fit.df - terms, 1)
+    noise = max(scene.fit.squares - gain, 1e-30 * scene.fit.squares, 1e-200) / max(
+        scene.fit.df - terms, 1
+    )
     return math.sqrt(max(0.0, gain - terms * noise) / len(scene) / noise)
 
 

@@ -54,7 +54,7 @@ class Case:
         if weights:
             spec = replace(spec, weights=parse_expression(weights))
         model = attempt(self.table, spec)
-        return model and Refit(model, tuple(spec.without.tolist()), weights)
+        return Refit(model, tuple(spec.without.tolist()), weights) if model else None
 
     def under(self, spec: Spec, model: Model | None = None) -> "Case | None":
         """The same sample under another model, by default one fitted to the sample."""
@@ -63,7 +63,7 @@ class Case:
             drawn = (
                 chunk if self.sample.complete else chunk.at(np.flatnonzero(~self.sample.standout))
             )
-            if not (model := attempt(replace(self.table, whole=drawn, length=len(drawn)), spec)):
+            if not (model := attempt(replace(self.table, whole=drawn), spec)):
                 return None
             chunk = drawn
         measurer = Measurer(spec, Encoder(model.design, self.table.columns), model)

@@ -80,7 +80,7 @@ class Search:
 
     def found(self, kind: type[Kind]) -> list[Kind]:
         """Those that matter, or else a slight one."""
-        matching = [cause for cause in self.causes if isinstance(cause, kind)]
+        matching: list[Kind] = [cause for cause in self.causes if isinstance(cause, kind)]
         return matching or [rival for rival in self.slight if isinstance(rival, kind)]
 
     def _look_for(self, kind: type, retesting: Rival | None = None) -> Rival | None:
@@ -139,11 +139,14 @@ class Search:
     def _winner(self, rivals: list[Rival]) -> Rival:
         bend = next((rival for rival in rivals if isinstance(rival, Bend)), None)
         group = next((r for r in rivals if isinstance(r, Strays) and r.clump is not None), None)
-        if bend and group:
-            # A curve can always be bent to reach a far group. If it is needed for little else,
-            # the group is the cause.
-            if self._gain(bend, [*self.causes, group]) < self._gain(bend, self.causes) / 2:
-                return group
+        # A curve can always be bent to reach a far group. If it is needed for little else, the
+        # group is the cause.
+        if (
+            bend
+            and group
+            and 2 * self._gain(bend, [*self.causes, group]) < self._gain(bend, self.causes)
+        ):
+            return group
         if bend and any(isinstance(rival, Memory) for rival in rivals):
             # Long runs look like a bend, and a bend like long runs. Only the runs that a
             # bend leaves behind are real, and the bend must then hold its own against them.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from slopewise import words
-from slopewise.arrays import Array, row_squares
+from slopewise.arrays import Array, row_squares, triangle_of
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Refit
 from slopewise.model.model import Model
@@ -38,7 +38,8 @@ def _redundant(case: Case) -> Evidence:
     model = case.model
     names = [slot.name for slot in model.design.slots.all]
     sizes = np.hypot.reduce(model.raw_root, axis=0)
-    relations, involved = [], {}
+    relations = []
+    involved: dict[str, None] = {}
     for place, weights in zip(model.redundant, -model.relations.T, strict=True):
         parts = np.abs(weights) * np.append(sizes[0], model.spreads[1:])
         scale = (
@@ -103,7 +104,7 @@ def _widening(model: Model) -> tuple[list[int], Array, Array]:
 
 
 def _inverse_root(columns: Array) -> Array:
-    triangle = np.linalg.qr(columns, mode="r")
+    triangle = triangle_of(columns)
     triangle.flat[:: len(triangle) + 1] += np.copysign(1e-15, triangle.diagonal())
     inverse: Array = np.linalg.inv(triangle)
     return inverse
@@ -128,7 +129,8 @@ def _tangled(case: Case) -> Evidence | None:
     name = slots.all[places[worst]].name
     sentence = (
         f"{words.listed(terms)} move together (collinearity), which makes their intervals up to "
-        f"{words.number(widening[worst], 2)} times as wide as they would be otherwise (the variance "
+        f"{words.number(widening[worst], 2)} times as wide as they would be otherwise (the "
+        "variance "
         f"inflation factor of {name} is {words.number(widening[worst] ** 2, 2)}). "
     )
     headline = f"{words.listed(terms, 4)} move together, so their separate coefficients are unsure"

@@ -41,7 +41,8 @@ def find_cure(case: Case, bends: Sequence[Bend], spec: Spec) -> Cure | None:
     """`spec` leaves out any outliers, which must not choose the cure."""
     if not (start := case.under(spec)):
         return None
-    current, steps, complete = start, [], True
+    current, complete = start, True
+    steps: list[str] = []
     for bend in bends:
         factors = [factor_of(case.model.design, feature) for feature in bend.features]
         before = _bend_left(current, factors)
@@ -133,7 +134,7 @@ def _cost(start: Case, trial: Case) -> float:
 def _bend_left(trial: Case, factors: list[Factor | None]) -> float:
     """The share of the target's variation that a bend which matters still takes up."""
     model = trial.model
-    if not model.has_noise:
+    if not model.has_noise or not model.total:
         return 0.0
     left = find_bend(
         scene_of(trial), tuple(_feature_in(model.design, factor) for factor in factors)

@@ -30,15 +30,15 @@ def report(case: Case, scene: Scene, bends: Sequence[Bend], cure: Cure | None) -
     phrase: list[Part] = [*shape, f" The {case.model.noun} misses that by up to ", Gap(gap)]
     phrase.append(f" ({test}, {words.chance(math.exp(-min(first.evidence, 700)))}).")
     for group in names[1:]:
-        also = "depend on each other" if len(group) == 2 else "bends"
-        phrase.append(
-            f" The {'slopes of' if len(group) == 2 else 'relation with'} {words.listed(group)} also {also}."
-        )
+        also = f"The relation with {group[0]} also bends"
+        if len(group) == 2:
+            also = f"{group[0]} and {group[1]} also interact"
+        phrase.append(f" {also}.")
     terms = terms or tuple(map(column_name, design.features))
     if not first.matters:
         phrase.append(" That is real, but small beside the scatter.")
         return Evidence("curve", "note", headline, tuple(phrase), terms)
-    refit = cure and case.refit(cure.formula)
+    refit = case.refit(cure.formula) if cure else None
     outcome = ""
     if not (cure and refit and cure.complete):
         outcome = " No simple cure (a square, a cube, a log or an interaction) removes it"

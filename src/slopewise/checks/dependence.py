@@ -78,7 +78,8 @@ def report(case: Case, memory: Memory, quoted: Uncertainty) -> Evidence:
     size = words.number(memory.correlation, 2)
     sentence = (
         f"In order of {order}, neighbouring rows miss the {case.model.noun} on "
-        f"{'the same side' if alike else 'opposite sides'} (autocorrelation, about {size} at lag one)"
+        f"{'the same side' if alike else 'opposite sides'} (autocorrelation, about {size} at "
+        "lag one)"
     )
     if alike:
         worth = model.totals.observations * (1 - memory.correlation) / (1 + memory.correlation)
@@ -95,7 +96,10 @@ def report(case: Case, memory: Memory, quoted: Uncertainty) -> Evidence:
             " With runs this long even those can be too narrow, and unrelated series that both "
             "drift look related: try fitting the changes from one row to the next."
         )
-    headline = f"neighbouring rows in {order} are not independent, so they say less than their number suggests"
+    headline = (
+        f"neighbouring rows in {order} are not independent, so they say less than their number "
+        "suggests"
+    )
     return Evidence(
         "dependence",
         "warning" if memory.matters else "note",

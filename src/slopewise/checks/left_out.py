@@ -56,7 +56,10 @@ def check(
     culprits, unreadable = _screen(case, scene, spares)
     unchecked = []
     if spares.unread:
-        reason = f"only the first {len(spares.headers):,} unused columns were screened, not {spares.unread:,} more"
+        reason = (
+            f"only the first {len(spares.headers):,} unused columns were screened, not "
+            f"{spares.unread:,} more"
+        )
         unchecked.append(Unchecked("left-out-column", reason))
     if unreadable:
         reason = f"{words.listed(unreadable)} could not be read as numbers, dates or categories"
@@ -162,9 +165,8 @@ def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Tr
     if (np.abs(ranks[1:] @ ranks[0]) >= SAME_RANKS * sizes[1:] * sizes[0]).any():
         return True
     centred = scene.whiten(values - values.mean())
-    return Trial(scene.whiten(scene.columns), centred).squares < (1 - EXPLAINED) * (
-        centred @ centred
-    )
+    left = Trial(scene.whiten(scene.columns), centred).squares
+    return left < (1 - EXPLAINED) * float(centred @ centred)
 
 
 def _ranks(values: Array) -> Array:

@@ -35,7 +35,8 @@ def check(case: Case) -> Iterator[Evidence]:
             f"{named} has only one row",
             (
                 f"{named} {'has' if len(lone) == 1 else 'have'} only one row"
-                f"{'' if len(lone) == 1 else ' each'} ({case.name_rows(list(lone))}), which the fit "
+                f"{'' if len(lone) == 1 else ' each'} ({case.name_rows(list(lone))}), which "
+                "the fit "
                 "matches exactly whatever its value.",
             ),
             tuple(lone.values()),
@@ -88,7 +89,8 @@ def _deciding_rows(case: Case, places: Array, slopes: list[int]) -> Iterator[Evi
     phrase.append(
         f". Check {'that row' if one else 'those rows'}, and add rows in the gap if you can."
     )
-    headline = f"{named} {'alone' if pinned or shares[decided].min() > ALWAYS else 'largely'} {'decides' if one else 'decide'} {what}"
+    how = "alone" if pinned or shares[decided].min() > ALWAYS else "largely"
+    headline = f"{named} {how} {'decides' if one else 'decide'} {what}"
     yield Evidence(
         "leverage", "warning", headline, tuple(phrase), terms, tuple(numbers.tolist()), refit
     )

@@ -71,7 +71,8 @@ def report(case: Case, scene: Scene, strays: Strays, rows: Array) -> Evidence:
         outcome.append(f", not {words.r_squared(model.r_squared)}.")
     if strays.matters:
         outcome.append(
-            f" Check {those}; leave {them} out only if {'it is' if one else 'they are'} wrong or of another kind."
+            f" Check {those}; leave {them} out only if {'it is' if one else 'they are'} wrong "
+            "or of another kind."
         )
     else:
         outcome.append(" That is too little to change the reading.")

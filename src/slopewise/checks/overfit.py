@@ -30,7 +30,7 @@ def check(case: Case, press: float, meat: Array, *, explained: bool) -> Iterator
     by_noise = model.slopes / (model.totals.observations - 1)
     crowded = model.slopes >= FEWEST_SLOPES and by_noise >= NOISE_R_SQUARED
     parted = model.r_squared - held_out >= GAP or (math.isnan(held_out) and by_noise >= 0.5)
-    if crowded and parted and not explained:
+    if crowded and parted and (by_noise >= 2 * NOISE_R_SQUARED or not explained):
         on_new = (
             "cannot be worked out" if math.isnan(held_out) else f"is {words.r_squared(held_out)}"
         )

@@ -48,7 +48,8 @@ def check(case: Case, scene: Scene) -> Evidence | None:
         return _finding(
             "the rows fall into separate bands",
             f"The residuals fall into separate bands, with {words.percent(bands)} of the rows "
-            f"below the clearest gap, so the {case.model.noun} may run where few rows are. Look for a "
+            f"below the clearest gap, so the {case.model.noun} may run where few rows are. "
+            "Look for a "
             "grouping that the formula lacks, and add it or fit each group with --by.",
         )
     if holes := _holes(scene, residuals):
@@ -56,7 +57,8 @@ def check(case: Case, scene: Scene) -> Evidence | None:
         is_base = driver < len(model.design.slots.bases)
         name = model.design.base_name(driver) if is_base else "the fitted value"
         return _finding(
-            f"the rows form a pattern that no {'line' if case.model.noun == 'line' else 'plane'} describes",
+            "the rows form a pattern that no "
+            f"{'line' if case.model.noun == 'line' else 'plane'} describes",
             f"Along {name} the residuals form a pattern, such as clumps, rings or crossing lines: "
             f"their plot has {words.number(ratio, 2)} times the empty space of plain scatter. "
             "Look at the plot before using any number here.",

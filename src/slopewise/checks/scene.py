@@ -222,4 +222,5 @@ def scene_of(case: Case) -> Scene:
 def _copies(counts: Array) -> Array:
     """Each row as often as it counts, thinned evenly if that would be too many."""
     share = min(1.0, 2 * SAMPLE_ROWS / counts.sum())
-    return np.diff(np.floor(np.cumsum(counts) * share + 0.5), prepend=0).astype(np.intp)
+    copies: Array = np.diff(np.floor(np.cumsum(counts) * share + 0.5).astype(np.intp), prepend=0)
+    return copies

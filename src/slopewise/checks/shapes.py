@@ -74,7 +74,9 @@ class Shapes:
             found = None if any(bend.size >= _CLEAR_BEND for bend in bends) else _pattern_in(search)
         if not found:
             return
-        for remedied in filter(None, (wider, strays <= _MANY_STRAYS and self._straightened)):
+        for remedied in filter(
+            None, (wider, self._straightened if strays <= _MANY_STRAYS else None)
+        ):
             if not (remedied.model.has_noise and _pattern_in(Search(remedied).run())):
                 return
         self.findings = [

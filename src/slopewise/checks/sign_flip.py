@@ -65,7 +65,9 @@ def check(model: Model, alone: Alone) -> Iterator[Evidence]:
     flipped &= (scores.max(axis=0) >= CLEARER) & (scores.min(axis=0) >= FAINTER)
     places = np.flatnonzero(flipped)
     for place in places[np.argsort(-scores.min(axis=0)[places])][:_MOST_REPORTED].tolist():
-        name, feature = slots.all[place].name, responsible(paths(model, place))
+        if not (found := paths(model, place)):
+            continue  # The other features are all redundant, and only change its coding.
+        name, feature = slots.all[place].name, responsible(found)
         sentence = (
             f"The coefficient of {name} is {words.number(alone.estimates[place])} alone but "
             f"{words.number(model.estimates[place])} with the other features held fixed. The sign "

@@ -43,6 +43,8 @@ class Strays:
     sureness: float
     """The evidence that these are the very rows, whatever their weight."""
     matters: bool
+    clear: bool
+    """Whether a gap parts them from the others."""
     offsets: Array
     """Each one's distance from the fit of the others, on the scene's scale."""
     scores: Array
@@ -80,7 +82,12 @@ def find_strays(scene: Scene, crowd: Crowd) -> Strays | None:
         if (key := chosen.tobytes()) not in seen:
             seen.add(key)
             found.append(_tested(scene, crowd, chosen, apart))
-    return max(filter(None, found), key=lambda s: (s.matters, s.sureness), default=None)
+    # Between sets that are nearly as sure, one that stands clear leaves ordinary rows out.
+    return max(
+        filter(None, found),
+        key=lambda s: (s.matters, s.sureness * (1.05 if s.clear else 1)),
+        default=None,
+    )
 
 
 def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
@@ -211,6 +218,7 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
         strength,
         evidence,
         matters,
+        clear,
         (rest.residuals / scene.root)[chosen],
         scores[chosen],
         rest.coefficients,

@@ -27,7 +27,8 @@ def report(case: Case, scene: Scene, fan: Fan, quoted: Uncertainty, *, symptom: 
     """A `symptom` is a spread that another finding explains."""
     model, design = case.model, case.model.design
     unit = scene.unit
-    name, terms = "the fitted value", ()
+    name = "the fitted value"
+    terms: tuple[str, ...] = ()
     if isinstance(fan.driver, str) or fan.driver < len(design.slots.bases):
         name = (
             column_name(fan.driver) if isinstance(fan.driver, str) else design.base_name(fan.driver)
@@ -52,7 +53,8 @@ def report(case: Case, scene: Scene, fan: Fan, quoted: Uncertainty, *, symptom: 
     change = float(widths[np.abs(np.log(widths + 1e-100)).argmax()]) - 1
     if abs(change) >= 0.05:
         outcome.append(
-            f", which makes them up to {words.percent(abs(change))} {'wider' if change > 0 else 'narrower'}"
+            f", which makes them up to {words.percent(abs(change))} "
+            f"{'wider' if change > 0 else 'narrower'}"
         )
     outcome.append(".")
     headline = (

@@ -60,7 +60,8 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
     check_outputs(given, data or ())
     if given["by"] and (given["save"] or given["figure"]):
         raise OutputError(
-            "--save and --figure are for one model. Leave out --by, or add the column to the formula."
+            "--save and --figure are for one model. Leave out --by, or add the column to the "
+            "formula."
         )
     with long_work():
         result = _converted(

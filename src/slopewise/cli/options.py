@@ -18,7 +18,7 @@ def option(name: str, kind: Any, metavar: str | None, text: str, *flags: str) ->
     declared = typer.Option(
         f"--{name.replace('_', '-')}", *flags, metavar=metavar, help=text, show_default=False
     )
-    annotation = Annotated[kind if kind is bool else kind | None, declared]
+    annotation: Any = Annotated[kind if kind is bool else kind | None, declared]
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -79,7 +79,7 @@ def with_options(*parameters: inspect.Parameter) -> Callable[[Command], Command]
 
 
 def pairs(flag: str, texts: Sequence[str] | None) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for text in texts or ():
         name, sign, value = text.partition("=")
         if not sign or not name.strip():
@@ -106,7 +106,8 @@ def keywords(given: Mapping[str, Any]) -> Given:
 
 def data_and_formulas(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:
     """The first argument is a file. After it, whatever is not a file is a formula."""
-    files, formulas = [], []
+    files: list[str] = []
+    formulas: list[str] = []
     for place, text in enumerate(arguments or ()):
         is_file = text == "-" or os.path.exists(text)
         looks_like_file = "~" not in text[1:] and (

@@ -17,7 +17,7 @@ from slopewise.jobs.fitting import fit_data
 from slopewise.model.model import Model
 from slopewise.reading.result import Result
 
-# Coefficients count as the least-squares ones if they add less than this share to the squared error.
+# Coefficients count as the least-squares ones if they add less than this share to the error.
 _SAME_ERROR = 1e-9
 
 
@@ -101,8 +101,10 @@ def _with_own(result: Result, own: Array) -> Result:
             Estimate(name),
             " where least squares gives ",
             Estimate(name, refitted=True),
-            f", and R² is {words.r_squared(model.r_squared)} against {words.r_squared(best.r_squared)}. "
-            "So no intervals or p-values are given, and the other checks are of the least-squares fit.",
+            f", and R² is {words.r_squared(model.r_squared)} against "
+            f"{words.r_squared(best.r_squared)}. "
+            "So no intervals or p-values are given, and the other checks are of the "
+            "least-squares fit.",
         )
         note = Evidence("not-least-squares", "note", "", phrase, (name,), refit=Refit(best))
         kept = [

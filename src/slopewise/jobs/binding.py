@@ -106,7 +106,7 @@ class _Binder:
         setting = Setting(
             source.paths,
             request.flags,
-            weights and spelled(weights),
+            spelled(weights) if weights else None,
             counts,
             ",".join(request.without),
             (*self._notes, *table.notes),
@@ -157,7 +157,8 @@ class _Binder:
         naming = [h for h in others if names_rows(start[h]) and self._kind(h) == "category"]
         if naming:
             self._notes.append(
-                f'{words.listed(naming)} differs in every row, so "." takes it as a name, not a feature.'
+                f'{words.listed(naming)} differs in every row, so "." takes it as a name, not '
+                "a feature."
             )
         if len(headers.named) < len(headers.names):
             self._notes.append('"." leaves out columns that have no name.')

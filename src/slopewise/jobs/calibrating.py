@@ -1,30 +1,26 @@
-"""Calibration: unknowns with their intervals, the standards back-calculated, and the limits."""
+"""Calibration: unknowns with their intervals, and the detection limits."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
 from slopewise import words
-from slopewise.arrays import Array, all_defined, defined
+from slopewise.arrays import Array, defined
 from slopewise.caching import cached_property
 from slopewise.errors import DataError, FitError
 from slopewise.formula.expressions import Name, columns_of, evaluate, inverted
-from slopewise.jobs.inverse import Curve
 from slopewise.jobs.plotting import axis_label
 from slopewise.jobs.predicting import Batch, Predictor, weight_columns
+from slopewise.jobs.standards import Standards
 from slopewise.jobs.unknowns import Specimen
 from slopewise.jobs.weighting import Weighting, recommended_weights
-from slopewise.model.spec import usable
 from slopewise.model.uncertainty import t_multiplier
 from slopewise.reading.parts import Interval, Verdict
-from slopewise.reading.result import Result
-from slopewise.tables.table import Chunk, concatenated
-from slopewise.units.labels import with_unit
+from slopewise.tables.table import Chunk
 
-DETECTION, QUANTIFICATION, TOLERANCE = 3.3, 10.0, 0.15
+DETECTION, QUANTIFICATION = 3.3, 10.0
 
 
 @dataclass(frozen=True)
@@ -43,21 +39,9 @@ class Unknown:
     sentence: str
 
 
-@dataclass(frozen=True)
-class Standard:
-    row: int
-    nominal: float
-    reading: float
-    estimate: float | None
-    relative_error: float | None
-    within_tolerance: bool | None
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibrated:
-    fit: Result
+class Calibrated(Standards):
     specimens: Sequence[Specimen]
-    tolerance: float
     notes: tuple[str, ...]
 
     def __post_init__(self) -> None:
@@ -68,18 +52,6 @@ class Calibrated:
                 "A calibration's target is one column of readings. Add the ratio as a column."
             )
         self.unknowns  # noqa: B018 - so that a bad curve or reading is refused at once
-
-    @cached_property
-    def _curve(self) -> Curve:
-        return Curve(self.fit.model)
-
-    @property
-    def feature(self) -> str:
-        return self._curve.feature
-
-    @property
-    def target(self) -> str:
-        return columns_of(self.fit.model.design.formula.target)[0]
 
     @property
     def feature_label(self) -> str:
@@ -93,7 +65,10 @@ class Calibrated:
         if not self.is_bounded and self.fit.model.df:
             fault = "its slope cannot be told from zero"
         elif failed:
-            fault = f"{words.counted(failed, 'standard reads', 'standards read')} back outside the tolerance"
+            fault = (
+                f"{words.counted(failed, 'standard reads', 'standards read')} back outside the "
+                "tolerance"
+            )
         else:
             return verdict
         if verdict.level == "warning":
@@ -107,12 +82,6 @@ class Calibrated:
     def sentences(self) -> list[str]:
         advice = [self.weighting.sentence] if self.weighting else []
         return [self.standards_sentence, self.limits_sentence, *advice, self.fit.r_squared_sentence]
-
-    def amount(self, value: float | None, margin: float | None = None) -> str:
-        unit = self.fit.model.design.columns[self.feature].unit
-        return with_unit(
-            words.measured(value, margin) if value and margin else words.number(value), unit
-        )
 
     def _at(self, values: Array) -> Batch:
         columns, given = self.fit.model.design.columns, {self.feature: values}
@@ -134,17 +103,6 @@ class Calibrated:
         plain = Predictor(self.fit, {self.feature: design.columns[self.feature]})
         fitted = plain.predict(Chunk({self.feature: values}, range(len(values)))).estimates
         return np.asarray(inverted(design.formula.target, fitted))
-
-    def _standard_values(self, key: str) -> Array:
-        values = self._standard_rows.values[key]
-        for change in self.fit.setting.changes:
-            values = change.apply(values) if change.column == key else values
-        return values
-
-    @cached_property
-    def _standard_rows(self) -> Chunk:
-        data = self.fit.require_data()
-        return concatenated([usable(data.spec, chunk).chunk for chunk in data.table.chunks()])
 
     @cached_property
     def is_bounded(self) -> bool:
@@ -196,7 +154,8 @@ class Calibrated:
         )
         return (
             f"The detection limit is {self.amount(self.detection_limit)} and the quantification "
-            f"limit {self.amount(self.quantification_limit)}: 3.3 and 10 times the residual SD over "
+            f"limit {self.amount(self.quantification_limit)}: 3.3 and 10 times the residual "
+            "SD over "
             f"the slope{', both at the lowest standard' if varies else ''}."
         )
 
@@ -208,7 +167,7 @@ class Calibrated:
         values = curve.raw(solved)
         low, high = model.ranges[self.feature]
         usable_values = np.where(np.isfinite(values), values, np.nan)
-        # Weights such as 1/x promise no noise at zero, so below the standards the lowest one's holds.
+        # Weights such as 1/x promise no noise at zero, so the lowest standard's is the floor.
         noise = self._at(np.maximum(usable_values, low)).noise
         replicates = np.array([max(1, len(specimen.readings)) for specimen in self.specimens])
         with np.errstate(all="ignore"):
@@ -252,7 +211,10 @@ class Calibrated:
         if estimate is None:
             sentence += "is one that the curve never reaches."
         else:
-            sentence += f"gives {self.feature} = {self.amount(estimate, interval and (interval[1] - interval[0]) / 2)}"
+            sentence += (
+                f"gives {self.feature} = "
+                f"{self.amount(estimate, interval and (interval[1] - interval[0]) / 2)}"
+            )
             sentence += (
                 f" (95% interval {words.span(*interval)})"
                 if interval
@@ -263,7 +225,10 @@ class Calibrated:
             )
             if outside:
                 above = value > self.fit.model.ranges[self.feature][1]
-                sentence += f" It is {'above' if above else 'below'} the standards' range{': dilute it and measure again' * bool(above)}."
+                sentence += (
+                    f" It is {'above' if above else 'below'} the standards' "
+                    f"range{': dilute it and measure again' * bool(above)}."
+                )
             sentence += f" It is below the {below} limit." if below else ""
         return Unknown(
             name,
@@ -276,65 +241,6 @@ class Calibrated:
             "range" if outside else None,
             below,
             sentence,
-        )
-
-    @cached_property
-    def standards(self) -> tuple[Standard, ...]:
-        """Empty for a saved model, which holds no rows."""
-        if self.fit.data is None:
-            return ()
-        nominal, readings = self._standard_values(self.feature), self._standard_values(self.target)
-        found, errors = self._curve.back_calculated({self.feature: nominal, self.target: readings})
-        columns = self._standard_rows.numbers().tolist(), nominal.tolist(), readings.tolist()
-        return tuple(
-            Standard(
-                row,
-                x,
-                y,
-                estimate,
-                error,
-                None if not x else error is not None and abs(error) <= self.tolerance,
-            )
-            for row, x, y, estimate, error in zip(
-                *columns, all_defined(found), all_defined(errors), strict=True
-            )
-        )
-
-    @cached_property
-    def working_range(self) -> Interval | None:
-        """The longest run of levels at which every standard meets the tolerance."""
-        meets: dict[float, bool] = {}
-        for standard in self.standards:
-            if standard.within_tolerance is not None:
-                meets[standard.nominal] = (
-                    meets.get(standard.nominal, True) and standard.within_tolerance
-                )
-        runs = [list(run) for passed, run in groupby(sorted(meets), meets.__getitem__) if passed]
-        longest = max(reversed(runs), key=len, default=[])
-        return (longest[0], longest[-1]) if len(longest) > 1 else None
-
-    @property
-    def standards_sentence(self) -> str:
-        if not self.standards:
-            return "A saved model holds no standards to back-calculate."
-        limit = words.percent(self.tolerance)
-        failed = [standard for standard in self.standards if standard.within_tolerance is False]
-        if not failed:
-            return f"Every standard reads back to within {limit} of its nominal value."
-        worst = max(failed, key=lambda s: abs(s.relative_error) if s.relative_error else math.inf)
-        off = (
-            f"is {words.percent(abs(worst.relative_error))} off"
-            if worst.relative_error
-            else "has no value"
-        )
-        span = self.working_range
-        return (
-            f"{words.counted(len(failed), 'standard reads', 'standards read')} back more than {limit} off, "
-            f"whatever R² says: the one at {self.amount(worst.nominal)} {off}. "
-        ) + (
-            f"The tolerance is met from {self.amount(span[0])} to {self.amount(span[1])}."
-            if span
-            else "There is no range over which the tolerance is met."
         )
 
     @cached_property

@@ -164,7 +164,7 @@ def _losses(
         taken_back = [
             g if t == own else inverted(t, g) for g, (_, t) in zip(raw, guesses, strict=True)
         ]
-        losses = [np.minimum(weights * (observed - g) ** 2, 1e140) for g in taken_back]
+        losses = [np.fmin(weights * (observed - g) ** 2, 1e140) for g in taken_back]
     about = observed - centre
     columns = np.array(
         [np.ones(len(about)), weights, weights * about, weights * about**2, *losses]
@@ -188,18 +188,18 @@ def _ranked(
         raise FitError("No row can be held out and predicted. Add rows, or give --test data.")
     if skipped := sums[-1, 0]:
         notes += (
-            f"{words.counted(skipped, 'row')} could not be predicted from the others by some model, and count for none.",
+            f"{words.counted(skipped, 'row')} could not be predicted from the others by some "
+            "model, and count for none.",
         )
     lowest = int(losses.argmin())
     cross, gaps = sums[4:-1, 4:], losses - losses[lowest]
     spread = cross.diagonal() - 2 * cross[lowest] + cross[lowest, lowest] - gaps**2 / count
     total = second - first**2 / mass
-    close = (
-        gaps
-        <= WITHIN_NOISE * np.sqrt(np.maximum(spread, 0) * count / max(count - 1, 1)) + 1e-14 * total
-    )
+    close = gaps <= WITHIN_NOISE * np.sqrt(
+        np.maximum(spread, 0) * count / max(count - 1, 1)
+    ) + 1e-14 * abs(total)
     # Where one row makes the whole gap, the gap equals its standard error however large it is.
-    close &= losses <= 2 * losses[lowest] + 1e-14 * total
+    close &= losses <= 2 * losses[lowest] + 1e-14 * abs(total)
     places = losses.argsort(kind="stable").argsort()
     held_out = [HeldOut(None, None, len(results), False)] * len(results)
     for at, n in enumerate(ranked):
@@ -231,7 +231,8 @@ def _sentence(
 
     if best != lowest:
         sentence = (
-            f"Prefer {name(best)}: it is simpler, and its typical error on {method}, {error(best)}, "
+            f"Prefer {name(best)}: it is simpler, and its typical error on {method}, "
+            f"{error(best)}, "
             f"is within noise of the {error(lowest)} of model {lowest + 1}."
         )
     else:

@@ -41,7 +41,10 @@ def start_from(name: str, result: Result) -> Start:
         chosen = np.sort(
             np.random.default_rng(0).choice(ordinary, limits.EXPLORER_POINTS, replace=False)
         )
-        note = f"A random {len(chosen)} of your {model.totals.rows:,} rows; the numbers are for these alone."
+        note = (
+            f"A random {len(chosen)} of your {model.totals.rows:,} rows; the numbers are for "
+            "these alone."
+        )
     points = [(float(f"{x[n]:.15g}"), float(f"{plotted.observed[n]:.15g}")) for n in chosen]
     return Start(
         name, label, plotted.target_scale().label, points, None if note else result.verdict, note

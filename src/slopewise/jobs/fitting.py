@@ -46,7 +46,7 @@ def fit_spec(bound: Bound, spec: Spec, *, checks: bool) -> Result:
 def fit_rows(
     table: Table, spec: Spec, setting: Setting, labels: Labeller, spares: Spares, *, checks: bool
 ) -> Result:
-    with one_blas_thread() if table.length > CHUNK_ROWS else nullcontext():
+    with one_blas_thread() if len(table) > CHUNK_ROWS else nullcontext():
         progress.announce("Fitting")
         model = fit_model(table, spec)
         if not checks:

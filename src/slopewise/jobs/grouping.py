@@ -85,7 +85,7 @@ def fit_groups(bound: Bound, request: Request) -> Grouped:
     pooled = fit_spec(bound, replace(spec, shared=(bound.by,)), checks=False)
     groups, unfitted = {}, []
     for name, chunk in _split(bound):
-        part = replace(bound, table=replace(bound.table, whole=chunk, length=len(chunk)))
+        part = replace(bound, table=replace(bound.table, whole=chunk))
         try:
             groups[name] = fit_bound(part, spec, request)
         except FitError as error:
@@ -100,7 +100,7 @@ def together(
     terms = [
         slot.name
         for place, slot in enumerate(slots.all)
-        if slot.powers and slots.stands_alone[place]
+        if slot.powers and not slot.levels and slots.stands_alone[place]
     ]
     compared = [_compared(term, pooled, groups, by) for term in terms]
     slopes = tuple(slope for slope, _ in compared)
@@ -158,6 +158,7 @@ def _compared(
     warning = (
         f"With all rows pooled, the slope of {term} is {words.number(overall)}, but within the "
         f"groups it averages {words.number(within)}, and has that sign in {agreeing:,} of "
-        f"{len(slopes):,} (Simpson's paradox). The pooled slope mostly compares one {by} with another."
+        f"{len(slopes):,} (Simpson's paradox). The pooled slope mostly compares one {by} with "
+        "another."
     )
     return comparison, Finding("sign-flip", "warning", (term, by), (), warning, None)

@@ -32,8 +32,9 @@ class Curve:
         low, high = self.slope(self.ends)
         if low * high < 0:
             _, linear, square = self._powers
+            turn = float(self.raw(-linear / 2 / square))
             raise FitError(
-                f"The curve turns at {self.feature} = {words.number(self.raw(-linear / 2 / square))}, "
+                f"The curve turns at {self.feature} = {words.number(turn)}, "
                 "inside the standards' range, so one reading fits two values. Leave out the "
                 "standards beyond the turn with --without."
             )

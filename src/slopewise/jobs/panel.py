@@ -63,7 +63,8 @@ def smoothed(x: Array, y: Array) -> tuple[Line, ...]:
     x, y = x[known], y[known]
     if len(np.unique(x)) < 5 or len(x) < 8:
         return ()
-    grid = np.linspace(*np.quantile(x, [0, 1] if len(x) < 100 else [0.01, 0.99]), 50)
+    low, high = np.quantile(x, [0, 1] if len(x) < 100 else [0.01, 0.99])
+    grid = np.linspace(low, high, 50)
     offsets = (x - grid[:, None]) / np.ptp(x)
     near = max(3, int(len(x) * min(0.3, 1.5 * len(x) ** -0.35)))
     widths = np.maximum(np.partition(np.abs(offsets), near, axis=1)[:, [near]], 0.04)

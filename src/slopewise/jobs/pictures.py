@@ -128,7 +128,10 @@ def group_panels(grouped: Grouped) -> list[Panel]:
     for name in grouped.troubled_first[:MOST_GROUPS]:
         result = grouped.groups[name]
         kinds = [found.kind for found in result.findings if found.level == "warning"]
-        title = f"{grouped.by} {words.shortened(name, 24)}: {words.listed(kinds) or result.verdict.level}"
+        title = (
+            f"{grouped.by} {words.shortened(name, 24)}: "
+            f"{words.listed(kinds) or result.verdict.level}"
+        )
         shown.append(replace(data_panels.data_panel(Plotted(result)), title=title, caption=""))
     return shown
 

@@ -115,7 +115,8 @@ class Predictor:
                 level = self.columns[key].levels[chunk.values[key][unseen[0]]]
                 known = words.listed(map(words.quoted, design.slots.levels[key]), 30)
                 raise DataError(
-                    f"{column_name(key)} is {words.quoted(level)} in row {chunk.numbers(unseen)[0]}, "
+                    f"{column_name(key)} is {words.quoted(level)} in row "
+                    f"{chunk.numbers(unseen)[0]}, "
                     f"a level that the fit never saw. It knows {known}."
                 )
         numeric = [Name(key) for key in design.features if key not in design.slots.levels]
@@ -145,7 +146,7 @@ class Predictor:
         if diagnosis and (profile := diagnosis.profile):
             noise = profile.at(profile.driver.values(block, fitted))
         if not setting.weights or self.lacks_weights:
-            return noise / math.sqrt(model.typical_weight)
+            return np.asarray(noise / math.sqrt(model.typical_weight))
         # The weights were written in the data's own units.
         values = {name: chunk.values[name] for name in weight_columns(self.result)}
         for change in reversed(setting.changes):

@@ -183,7 +183,10 @@ class Forecast:
             where = "Where " + words.listed(
                 self._stated(key, cell[0]) for key, cell in cells.items()
             )
-        sentence = f"{where}, {what} is {with_unit(words.measured(estimate, mean and mean[1] - mean[0]), unit)}"
+        sentence = (
+            f"{where}, {what} is "
+            f"{with_unit(words.measured(estimate, mean and mean[1] - mean[0]), unit)}"
+        )
         if mean and row and row[1] > row[0]:
             sentence += (
                 f": a new row should fall within {words.span(*row)}, and the {centre} of many "
@@ -192,7 +195,10 @@ class Forecast:
         sentence += "."
         if flag == "range":
             beyond = [self._beyond(key, float(cell[0])) for key, cell in cells.items()]
-            sentence += f" This is an extrapolation: {words.listed(filter(None, beyond), 3)}, and the intervals assume that the fit still holds there."
+            sentence += (
+                f" This is an extrapolation: {words.listed(filter(None, beyond), 3)}, and the "
+                "intervals assume that the fit still holds there."
+            )
         elif flag:
             sentence += (
                 " This is an extrapolation: each value is within its range, but no fitted row has "
@@ -210,7 +216,10 @@ class Forecast:
             return f"{column_name(key)} is {column.levels[int(value)]}"
         if column.kind == "time":
             return f"{key} is {column.moment(value)}"
-        return f"{key} is {with_unit(words.number(value, 10), self.result.model.design.columns[key].unit)}"
+        return (
+            f"{key} is "
+            f"{with_unit(words.number(value, 10), self.result.model.design.columns[key].unit)}"
+        )
 
     def _beyond(self, key: str, value: float) -> str:
         model = self.result.model

@@ -83,7 +83,10 @@ class Request:
         return cls(
             read_options({k: v for k, v in options.items() if k in FileOptions.__annotations__}),
             options.get("units") or {},
-            *(options.get(name) for name in ("weights", "counts", "order", "label")),
+            options.get("weights"),
+            options.get("counts"),
+            options.get("order"),
+            options.get("label"),
             tuple(map(str, without)),
             options.get("checks", True),
             by,

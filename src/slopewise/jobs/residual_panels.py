@@ -56,7 +56,10 @@ def _residual_title(result: Result, term: str, names: set[str]) -> str:
         verb = "stands" if len(rows) == 1 else "stand"
         return f"{words.capitalised(name_rows(rows, None))} {verb} apart {where}"
     if elsewhere := [t for found in shapes if found in warned for t in found.terms or ["the fit"]]:
-        return f"The residuals {where}; the trouble is with {words.listed(dict.fromkeys(elsewhere), 3)}"
+        return (
+            f"The residuals {where}; the trouble is with "
+            f"{words.listed(dict.fromkeys(elsewhere), 3)}"
+        )
     if result.verdict.level == "unknown" or not result.model.has_noise:
         return f"The residuals {where}, which could not be judged"
     if any(entry.kind == "uneven-spread" for entry in result.unchecked):
@@ -97,7 +100,10 @@ def quantile_panel(plotted: Plotted) -> Panel:
         match = np.corrcoef(x, y / np.ptp(y))[0, 1]
         # About the 1% point of this correlation for normal samples, but never above 0.995.
         close = match >= min(0.995, 1 - 0.62 * len(y) ** -0.76)
-        title = f"The residuals {'are close to' if close else 'depart from'} a bell curve (correlation {match:.3f})"
+        title = (
+            f"The residuals {'are close to' if close else 'depart from'} a bell curve "
+            f"(correlation {match:.3f})"
+        )
     return Panel(
         title,
         Scale("expected in a normal distribution (SDs)"),
@@ -113,7 +119,10 @@ def held_out_panel(plotted: Plotted) -> Panel:
     result = plotted.result
     guesses = plotted.observed - plotted.residuals / plotted.case.sample.measures.room
     ends = np.array([plotted.observed.min(), plotted.observed.max()])
-    title = f"Predicted without its own row, {result.model.design.target_name} has R² {words.r_squared(result.held_out_r_squared)}"
+    title = (
+        f"Predicted without its own row, {result.model.design.target_name} has R² "
+        f"{words.r_squared(result.held_out_r_squared)}"
+    )
     across = plotted.target_scale("held-out prediction of ")
     return Panel(
         title,

@@ -130,7 +130,8 @@ def _from_table(
     notes = [f"Unknowns: {note}" for note in table.notes]
     if empty:
         notes.append(
-            f"In the unknowns, there is no reading in row{'s' * (len(empty) > 1)} {words.listed(empty)}."
+            f"In the unknowns, there is no reading in row{'s' * (len(empty) > 1)} "
+            f"{words.listed(empty)}."
         )
     ignored = [h for h in source.usable if h not in (wants[target].header, named, diluted)]
     if ignored and not (named and diluted):

@@ -110,7 +110,8 @@ def work(fit: Result, line: str | None = None, *, flip: bool = False) -> Working
     model, data = fit.model, fit.require_data()
     if model.totals.rows > limits.WORKED_ROWS or len(model.names) > limits.WORKED_TERMS:
         raise LimitError(
-            f"A worked table takes up to {limits.WORKED_ROWS} rows and {limits.WORKED_TERMS} terms; "
+            f"A worked table takes up to {limits.WORKED_ROWS} rows and {limits.WORKED_TERMS} "
+            "terms; "
             f"this has {model.totals.rows:,} and {len(model.names):,}. Use fit, or a smaller table."
         )
     if model.redundant:

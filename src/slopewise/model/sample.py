@@ -78,9 +78,9 @@ def _usable_rows(measurer: Measurer, chunk: Chunk) -> list[Chunk]:
 
 def _spread_over(table: Table, rate: float) -> Array:
     """One row at random from each of many equal stretches of the table."""
-    count = int(table.length * rate)
+    count = int(len(table) * rate)
     steps = np.arange(count) + np.random.default_rng(_SEED).random(count)
-    places = union((steps * (table.length / count)).astype(np.int64))
+    places = union((steps * (len(table) / count)).astype(np.int64))
     return places + 1 if table.whole is None else table.whole.numbers(places)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.arrays import EPSILON, Array, column_squares
+from slopewise.arrays import EPSILON, Array, column_squares, triangle_of
 
 # A column is redundant when what the earlier ones leave of it is no more than its own
 # rounding, within these bounds relative to its size.
@@ -27,6 +27,11 @@ class Solution:
     residual: float
     """The sum of squared residuals, in working units."""
     exact: bool = False
+
+    def __post_init__(self) -> None:
+        # BLAS rounds differently for another memory layout, and a saved model has this one.
+        for name in ("root", "inverse"):
+            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name)))
 
 
 def root_of_gram(gram: Array, tolerance: float) -> tuple[Array, Array] | None:
@@ -58,10 +63,10 @@ def solve(root: Array, first: int, grain: Array) -> Solution:
     sizes = np.sqrt(column_squares(root))
     unit = root / np.where(sizes > 0, sizes, 1)
     kept = np.arange(first, count)
-    triangle = np.linalg.qr(unit[:, first:], mode="r")
+    triangle = triangle_of(unit[:, first:])
     if np.abs(triangle.diagonal()[:-1]).min() <= _SURELY_NEW:
         kept = _independent(unit[:, :-1], first, grain)
-        triangle = np.linalg.qr(unit[:, [*kept, count]], mode="r")
+        triangle = triangle_of(unit[:, [*kept, count]])
     inverse = np.linalg.inv(triangle[:-1, :-1]) / sizes[kept, None]
     high = np.zeros(count)
     high[kept] = inverse @ triangle[:-1, -1] * sizes[-1]

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from slopewise.arrays import Array
+from slopewise.arrays import Array, triangle_of
 from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Name
@@ -76,7 +77,7 @@ class Summer:
     def _ranges_and_sums(self, used: Usable, dense: Array) -> Array:
         lows = dense[1:].min(axis=1, initial=np.inf).tolist()
         highs = dense[1:].max(axis=1, initial=-np.inf).tolist()
-        found = []
+        found: list[tuple[Any, Any, Any]] = []
         for key, home in zip(self.encoder.design.numeric, self._homes, strict=True):
             if home:
                 row = home[0] - (home[0] > 0)
@@ -118,5 +119,4 @@ def _triangle(matrix: Array) -> Array:
     rows, columns = matrix.shape
     if rows < columns:
         matrix = np.vstack([matrix, np.zeros((columns - rows, columns))])
-    triangle: Array = np.linalg.qr(matrix, mode="r")
-    return triangle
+    return triangle_of(matrix)

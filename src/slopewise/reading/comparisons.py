@@ -69,7 +69,10 @@ class Difference:
         if self.value == 0 and not self.margin:
             return f"{self.subject} is no different"
         if not self.is_clear:
-            return f"{self.subject} is not clearly higher or lower: the {'slope' if per else 'difference'} is {self.figure(per)}"
+            return (
+                f"{self.subject} is not clearly higher or lower: the "
+                f"{'slope' if per else 'difference'} is {self.figure(per)}"
+            )
         if self.is_relative:
             return (
                 f"{self.subject} is typically {self.direction} by {self.figure(per, signed=False)}"

@@ -32,6 +32,7 @@ from slopewise.reading.parts import (
 from slopewise.reading.quantities import coefficient_unit, rendered
 from slopewise.reading.sentences import Narrator
 from slopewise.reading.setting import Setting
+from slopewise.reading.undefined import why_undefined
 from slopewise.reading.verdict import verdict_of
 from slopewise.tables.table import Table
 
@@ -262,27 +263,4 @@ class Result:
     @property
     def undefined(self) -> dict[str, str]:
         """Why each null is null."""
-        model, reasons = self.model, {}
-        if not self.setting.least_squares:
-            fields = "std_error robust_std_error interval p_value f_statistic held_out_r_squared"
-            return dict.fromkeys(fields.split(), "the coefficients are not the least-squares ones")
-        if model.redundant:
-            reasons["estimate"] = "the term adds nothing to those before it"
-        if not model.total:
-            fields = "r_squared adjusted_r_squared held_out_r_squared standardized"
-            reasons |= dict.fromkeys(fields.split(), "the target does not vary")
-        if not model.df:
-            fields = "std_error robust_std_error interval residual_sd adjusted_r_squared"
-            reasons |= dict.fromkeys(fields.split(), "there are as many terms as rows")
-        if not model.has_noise:
-            fields = "p_value f_statistic most_influential"
-            reasons |= dict.fromkeys(fields.split(), "an exact fit has no scatter to compare with")
-        elif not model.slopes and model.design.formula.intercept:
-            reasons["f_statistic"] = "the model has no slope"
-        if self.diagnosis is None:
-            fields = "robust_std_error held_out_r_squared most_influential"
-            reasons |= dict.fromkeys(fields.split(), "the checks were turned off")
-        elif self.diagnosis.pinned is not None:
-            reason = "some row alone decides a coefficient, so the others cannot predict it"
-            reasons = dict.fromkeys(("held_out_r_squared", "robust_std_error"), reason) | reasons
-        return reasons
+        return why_undefined(self.model, self.diagnosis, least_squares=self.setting.least_squares)

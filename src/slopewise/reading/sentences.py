@@ -71,7 +71,7 @@ class Narrator:
         if (log := logged(design.formula.target)) and isinstance(log[0], Name):
             what, unit = f"the typical (median) {log[0].name}", unit_of(design, log[0])
             ends = inverted(design.formula.target, ends)
-        margin = (ends[2] - ends[1]) / 2
+        margin = (float(ends[2]) - float(ends[1])) / 2
         interval = f" (95% interval {words.span(ends[1], ends[2])})" if margin > 0 else ""
         opening = f"Where {words.listed(zeros, 8)}" if zeros else "Over all rows"
         return f"{opening}, {what} is {with_unit(words.measured(ends[0], margin), unit)}{interval}."

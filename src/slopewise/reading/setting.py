@@ -24,7 +24,7 @@ class Setting:
     """What was assumed or skipped in reading the data."""
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
-    """False for a model adopted from elsewhere whose coefficients are not the least-squares ones."""
+    """False for an adopted model whose coefficients are not the least-squares ones."""
 
     @property
     def shareable(self) -> "Setting":

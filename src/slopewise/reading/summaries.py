@@ -70,7 +70,10 @@ def most_influential(model: Model, influence: Influence, *, counted: bool) -> Mo
     moves = model.loadings @ influence.pull
     without = model.estimates - moves
     named = name_rows([influence.row], [influence.label] if influence.label else None)
-    opening = f"{words.capitalised(named)} has the most pull: without {'one copy of it' if counted else 'it'} "
+    opening = (
+        f"{words.capitalised(named)} has the most pull: without "
+        f"{'one copy of it' if counted else 'it'} "
+    )
     kept = model.solution.kept[int(model.rank > 1 and not first) :]
     if np.isnan(influence.pull).any():
         sentence = opening + "the fit cannot be made."
@@ -103,6 +106,8 @@ def explained_gaps(model: Model, alone: Alone) -> list[ExplainedGap]:
     sizes = np.fmax(np.abs(alone.estimates), np.abs(model.estimates))
     errors = np.nan_to_num(np.fmin(model.std_errors, alone.errors))
     wide = (gaps > _WIDE_GAP * sizes) & (gaps > errors) & (sizes > 2 * errors)
+    # A feature that absorbs a redundant one has changed its meaning, which no other term explains.
+    wide &= not model.redundant
     places = np.flatnonzero(wide & model.design.slots.stands_alone)
     slots = model.design.slots.all
     ranked = sorted(

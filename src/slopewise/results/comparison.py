@@ -1,5 +1,6 @@
 """What `slopewise.compare` and `slopewise.score` return."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -18,7 +19,7 @@ class Comparison(Ranking, Shown):
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Comparison":
-        return cls(**vars(ranking) | {"models": tuple(map(Fit.of, ranking.models))})
+        return cls(**vars(replace(ranking, models=tuple(map(Fit.of, ranking.models)))))
 
     def to_dict(self) -> dict[str, Any]:
         return documents.ranking_document(self)

@@ -109,7 +109,7 @@ class Fit(Result, Shown):
         from slopewise.results.calibration import Calibration
 
         found, notes = specimens(self, readings, unknowns, read_options(options), sample, dilution)
-        return Calibration(self, found, tolerance, notes)
+        return Calibration(self, tolerance, found, notes)
 
     def plot(self, kind: str = "summary") -> "Figure":
         """summary, data, residuals, added-variable, leverage, quantile, squares or all."""

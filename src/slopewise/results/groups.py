@@ -10,6 +10,7 @@ from slopewise.jobs import pictures
 from slopewise.jobs.converting import Wanted, convert
 from slopewise.jobs.grouping import Grouped, together
 from slopewise.jobs.row_table import row_frames
+from slopewise.reading.result import Result
 from slopewise.results.fit import Fit
 from slopewise.results.shown import Shown
 from slopewise.views import documents, frames, terminal_jobs
@@ -22,8 +23,15 @@ class Groups(Grouped, Shown):
 
     @classmethod
     def of(cls, grouped: Grouped) -> "Groups":
-        fits = {name: Fit.of(result) for name, result in grouped.groups.items()}
-        return cls(**vars(grouped) | {"groups": fits, "pooled": Fit.of(grouped.pooled)})
+        fits: dict[str, Result] = {name: Fit.of(result) for name, result in grouped.groups.items()}
+        return cls(
+            grouped.by,
+            fits,
+            grouped.unfitted,
+            Fit.of(grouped.pooled),
+            grouped.slopes,
+            grouped.findings,
+        )
 
     def __getitem__(self, group: object) -> Fit:
         fit = self.groups[group if isinstance(group, str) else str(group).removesuffix(".0")]

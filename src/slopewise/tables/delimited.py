@@ -58,11 +58,12 @@ class DelimitedSource(Source):
             if start + len(content) >= self._file.size or len(content) < size:
                 return content
             ends = max(content.count(b"\n"), content.count(b"\r"))
-            if ends >= at_least or (ends and size > limits.LINE_BYTES):
-                return content[: max(content.rfind(b"\n"), content.rfind(b"\r", 0, -1)) + 1]
-            if size > limits.LINE_BYTES:
+            end = max(content.rfind(b"\n"), content.rfind(b"\r", 0, -1)) + 1
+            if size - end > limits.LINE_BYTES:
                 raise line_too_long(self._file.name)
-            size = min(4 * size, limits.LINE_BYTES + 2)
+            if end and (ends >= at_least or size >= 2 * limits.LINE_BYTES):
+                return content[:end]
+            size *= 2
 
     def head(self, headers: Sequence[str]) -> Piece:
         whole = self.estimated_rows <= len(self._head) + self._lines_above + 1

@@ -145,7 +145,9 @@ class FrameSource(Source):
             self.estimated_rows = _common_length(data)
         else:
             self.estimated_rows = len(data)
-        index = data.index if isinstance(data, Indexed) or is_pandas(data, "DataFrame") else None
+        index: Any = (
+            data.index if isinstance(data, Indexed) or is_pandas(data, "DataFrame") else None
+        )
         if is_pandas(index, "Index") and not index.equals(
             sys.modules["pandas"].RangeIndex(len(index))
         ):
@@ -168,9 +170,9 @@ class FrameSource(Source):
         if is_pandas(values, "Series"):
             plain = isinstance(values.dtype, np.dtype) and _is_plain(values)
             return cells_of(values.to_numpy()[places] if plain else values.iloc[places])
-        if isinstance(values, np.ndarray | pl.Series):
-            return cells_of(values[places])
-        return cells_of(values)[places]
+        if not isinstance(values, np.ndarray | pl.Series):
+            values = self._held[header] = cells_of(values)
+        return cells_of(values[places])
 
     def head(self, headers: Sequence[str]) -> Piece:
         rows = min(HEAD_ROWS, self.estimated_rows)

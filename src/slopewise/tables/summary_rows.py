@@ -11,7 +11,8 @@ TOTAL_LABEL = rf"(?i)^(?:{_TOTAL}(?:[ :(].*)?|.* {_TOTAL}:?|合计|合計|ито
 _IS_TOTAL = re.compile(TOTAL_LABEL).match
 _IS_BARE_TOTAL = re.compile(rf"(?i){_TOTAL}:?").fullmatch
 _IS_STATISTIC = re.compile(
-    r"(?i)(?:mean|average|avg|median|mittelwert|moyenne|sd|std\.? ?dev\.?|min|max|count|all|overall):?"
+    r"(?i)(?:mean|average|avg|median|mittelwert|moyenne"
+    r"|sd|std\.? ?dev\.?|min|max|count|all|overall):?"
 ).fullmatch
 _ROWS_TO_BE_SURE = 3
 

@@ -79,6 +79,10 @@ class Table:
     whole: Chunk | None = None
     """All the rows, where they are at hand: one group of a larger table, or a small table."""
 
+    def __len__(self) -> int:
+        """The rows at hand, where `length` is the number of the whole table's last row."""
+        return self.length if self.whole is None else len(self.whole)
+
     def with_columns(self, wants: Mapping[str, Want]) -> "Table":
         """Decide each column's type from all of its cells, and convert it once."""
         wants = {key: want for key, want in wants.items() if key not in self.columns}
@@ -102,7 +106,9 @@ class Table:
         missing = {key: Counter[str]() for key in wants}
         if open_wants:
             table = table._converted(open_wants, missing)
-        spelt = reduce(operator.iadd, (r.missing for r in self.pieces.receipts), Counter())
+        spelt: Counter[tuple[str, str]] = reduce(
+            operator.iadd, (r.missing for r in self.pieces.receipts), Counter()
+        )
         for key, want in wants.items() if spelt else ():
             missing[key].update({text: n for (h, text), n in spelt.items() if h == want.header})
         table = replace(table, notes=table.notes + _missing_notes(missing))
@@ -169,7 +175,6 @@ class Table:
     def cells(self, headers: Sequence[str], rows: Array) -> Piece:
         """Untyped cells of the rows with these sorted numbers."""
         parts = self.pieces.fold(partial(_cells, headers, rows), operator.add)
-        parts = [part for part in parts if len(part[0])] or parts[:1]
         columns = zip(headers, zip(*parts, strict=True), strict=True)
         return piece_of({header: joined(held) for header, held in columns}, len(rows))
 
@@ -250,4 +255,4 @@ def _take(rows: Array, chunk: Chunk) -> list[Chunk]:
 
 def _cells(headers: Sequence[str], rows: Array, piece: Piece) -> list[list[Cells]]:
     places = Chunk({}, range(piece.first, piece.first + piece.receipt.rows)).places_of(rows)
-    return [[piece.take(header, places) for header in headers]]
+    return [[piece.take(header, places) for header in headers]] if len(places) else []

@@ -88,7 +88,9 @@ def _chosen_sheet(
         titles = [title]
     fallback = None
     for title in titles:
-        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         top = _texts(rows[:SEARCHED_ROWS])
         if any(cell for row in top for cell in row):
             if any(all(name in Headers(row) for name in names) for row in top):

@@ -70,10 +70,8 @@ def _change(column: str, old: str | None, wanted: str) -> Change:
     (old_size, old_unit), (new_size, new_unit) = _multiple(old), _multiple(wanted)
     if old_unit == new_unit or not old_unit or not new_unit:
         return Change(column, old, wanted, float(old_size / new_size))
-    factor, offset = _physical(column, old_unit, new_unit)
-    return Change(
-        column, old, wanted, float(factor * old_size / new_size), float(offset / new_size)
-    )
+    ratio, offset = _physical(column, old_unit, new_unit)
+    return Change(column, old, wanted, float(ratio * old_size / new_size), float(offset / new_size))
 
 
 def _by_factor(column: str, old: str | None, new: str, factor: float) -> Change:

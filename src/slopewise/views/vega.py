@@ -1,6 +1,5 @@
 """A panel as a Vega-Lite specification: the one definition behind every picture."""
 
-import json
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -10,56 +9,23 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
-from slopewise.jobs.panel import Panel, Points, Scale
-
-Spec = dict[str, Any]
+from slopewise.jobs.panel import Panel, Points
+from slopewise.views.style import (
+    BLUE,
+    CONFIG,
+    GREY,
+    GROUP_COLOURS,
+    INK,
+    STROKES,
+    VERMILION,
+    Spec,
+    channel,
+    domain_of,
+)
 
 WIDTH, HEIGHT = 380, 250
-MOST_POINTS, _MOST_FLAGGED, _MOST_LABELS, _MOST_LEVEL_LABELS = 400, 80, 6, 12
+MOST_POINTS, _MOST_FLAGGED, _MOST_LABELS = 400, 80, 6
 _DENSITY_BINS = (38, 25)
-# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-BLUE, VERMILION, GREEN, INK, GREY = "#0072B2", "#D55E00", "#009E73", "#22303c", "#8a949e"
-_GROUP_COLOURS = [BLUE, "#E69F00", GREEN, "#CC79A7", "#56B4E9", VERMILION]
-_STROKES: dict[str, Spec] = {
-    "fit": {"color": INK, "strokeWidth": 2},
-    "remedy": {"color": GREEN, "strokeWidth": 2.5, "strokeDash": [7, 4]},
-    "smooth": {"color": "#E69F00", "strokeWidth": 2.5},
-    "guide": {"color": GREY, "strokeWidth": 1, "strokeDash": [4, 3]},
-    "path": {"color": BLUE, "strokeWidth": 1, "opacity": 0.4},
-    "group": {"strokeWidth": 2},
-}
-_CONFIG = {
-    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
-    "background": "white",
-    "view": {"stroke": None},
-    "title": {
-        "anchor": "start",
-        "fontSize": 13,
-        "color": INK,
-        "subtitleColor": "#5b6670",
-        "subtitleFontSize": 10.5,
-        "offset": 10,
-    },
-    "axis": {
-        **dict.fromkeys(["labelColor", "titleColor"], "#44505b"),
-        **dict.fromkeys(["domainColor", "tickColor"], "#b8c0c8"),
-        "gridColor": "#eef1f4",
-        "titleFontWeight": "normal",
-        "titleFontSize": 12,
-        "labelFontSize": 11,
-        "tickCount": 5,
-        "aria": False,
-    },
-    "legend": {
-        "orient": "bottom",
-        "title": None,
-        "labelFontSize": 11,
-        "labelLimit": 230,
-        "offset": 8,
-        "columns": 3,
-    },
-    "concat": {"spacing": 28},
-}
 
 
 def figure_spec(panels: Sequence[Panel]) -> Spec:
@@ -68,7 +34,7 @@ def figure_spec(panels: Sequence[Panel]) -> Spec:
     body = specs[0] if len(specs) == 1 else {"concat": specs, "columns": 2, "resolve": apart}
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-        "config": _CONFIG,
+        "config": CONFIG,
         "padding": 8,
         **body,
     }
@@ -79,45 +45,15 @@ def _data(**columns: Any) -> Spec:
     return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
 
 
-def _domain(values: Array, padding: float) -> tuple[float, float]:
-    known = values[np.isfinite(values)]
-    low, high = (float(known.min()), float(known.max())) if len(known) else (0, 0)
-    room = padding * (high - low) if high > low else abs(low) / 10 or 1
-    return low - room, high + room
-
-
-def _channel(name: str, scale: Scale, domain: tuple[float, float]) -> Spec:
-    axis: Spec = {"title": words.visible(words.shortened(scale.label, 60 if name == "x" else 44))}
-    extent: Spec = {"domain": domain, "nice": False, "zero": False}
-    size = max(map(abs, domain))
-    if scale.is_time:
-        return {
-            "field": name,
-            "type": "temporal",
-            "axis": axis,
-            "scale": {"domain": domain, "type": "utc"},
-        }
-    if scale.levels:
-        names = [words.visible(words.shortened(level, 14)) for level in scale.levels]
-        ticks = list(range(0, len(names), math.ceil(len(names) / _MOST_LEVEL_LABELS)))
-        axis |= {"values": ticks, "labelExpr": f"{json.dumps(names)}[datum.value]", "grid": False}
-        axis |= {"labelAngle": -35} if sum(len(names[n]) for n in ticks) > 45 else {}
-    elif not 1e-4 < size < 1e10:
-        axis["format"] = ".6~e"
-    elif size < 1e4:
-        axis["format"] = "~f"
-    return {"field": name, "type": "quantitative", "axis": axis, "scale": extent}
-
-
 class _Drawing:
     def __init__(self, panel: Panel) -> None:
         self._panel = panel
         xs = np.concatenate([panel.x, *(line.x for line in panel.lines)])
-        self._x = _domain(xs, 0 if panel.seen else 0.04)
-        low, high = _domain(panel.y, 0.35)
+        self._x = domain_of(xs, 0 if panel.seen else 0.04)
+        low, high = domain_of(panel.y, 0.35)
         # Lines may stretch the view a little, but never squash the data.
         ys = [line.y.clip(low, high) if line.role != "guide" else line.y for line in panel.lines]
-        self._y = _domain(np.concatenate([panel.y, *ys]), 0.06)
+        self._y = domain_of(np.concatenate([panel.y, *ys]), 0.06)
         self._groups = list(
             dict.fromkeys(words.visible(line.name) for line in panel.lines if line.role == "group")
         )
@@ -141,7 +77,7 @@ class _Drawing:
 
     def _layer(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
         panel = self._panel
-        placed = {"x": _channel("x", panel.across, self._x), "y": _channel("y", panel.up, self._y)}
+        placed = {"x": channel("x", panel.across, self._x), "y": channel("y", panel.up, self._y)}
         return {"mark": {"aria": False, **mark}, "data": data, "encoding": placed | encoding}
 
     def _box(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
@@ -167,14 +103,14 @@ class _Drawing:
             yield from self._flagged(panel.points)
 
     def _by_group(self) -> Spec:
-        scale = {"domain": self._groups, "range": _GROUP_COLOURS}
+        scale = {"domain": self._groups, "range": GROUP_COLOURS}
         return {"color": {"field": "group", "type": "nominal", "scale": scale}}
 
     def _lines(self) -> Iterator[Spec]:
         named = [line for line in self._panel.lines if line.name and line.role != "group"]
         key = {
             "domain": [words.visible(n.name) for n in named],
-            "range": [_STROKES[n.role]["color"] for n in named],
+            "range": [STROKES[n.role]["color"] for n in named],
         }
         for line in self._panel.lines:
             inside = (line.y >= self._y[0]) & (line.y <= self._y[1])
@@ -186,7 +122,7 @@ class _Drawing:
             coloured = self._by_group() if line.role == "group" else {}
             if line.name and line.role != "group" and not self._groups:
                 coloured = {"stroke": {"field": "group", "type": "nominal", "scale": key}}
-            yield self._layer({"type": "line", **_STROKES[line.role]}, data, **coloured)
+            yield self._layer({"type": "line", **STROKES[line.role]}, data, **coloured)
 
     def _marks(self, points: Points, places: Array, mark: Spec, **encoding: Any) -> Spec:
         panel = self._panel

@@ -77,7 +77,8 @@ def _by_deviations(working: Working) -> Iterator[Step]:
     yield Step(
         "The least-squares slope and intercept",
         [
-            f"slope = Σ(dx × dy) / Σdx² = {_operand(dot(dx, dy))} / {_operand(dot(dx, dx))} = {shown(slope)}",
+            f"slope = Σ(dx × dy) / Σdx² = {_operand(dot(dx, dy))} / {_operand(dot(dx, dx))} = "
+            f"{shown(slope)}",
             f"intercept = mean {y} - slope × mean {name} = {shown(mean(working.observed))} - "
             f"{_operand(slope)} × {_operand(mean(x))} = {shown(intercept)}",
         ],
@@ -129,7 +130,8 @@ def _sums(working: Working) -> Step:
     parts = [f"total = regression + residual: {total} = {regression} + {residual}"]
     if cross:
         parts = [
-            f"total = regression + residual + cross term: {total} = {regression} + {residual} + {_operand(cross)}",
+            f"total = regression + residual + cross term: {total} = {regression} + {residual} "
+            f"+ {_operand(cross)}",
             "The cross term is 2 × Σ(observed - fitted) × (fitted - mean). For a least-squares "
             "fit with an intercept it is 0.",
         ]
@@ -161,7 +163,8 @@ def _balance(working: Working) -> Step:
         )
     else:
         parts.append(
-            "The residuals are perpendicular to each column. With no intercept they need not sum to zero."
+            "The residuals are perpendicular to each column. With no intercept they need not "
+            "sum to zero."
         )
     return Step("A check on the residuals", parts)
 

@@ -1,0 +1,33 @@
+"""The reason behind each null in a result."""
+
+from slopewise.checks.diagnosis import Diagnosis
+from slopewise.model.model import Model
+
+
+def why_undefined(
+    model: Model, diagnosis: Diagnosis | None, *, least_squares: bool
+) -> dict[str, str]:
+    reasons = {}
+    if not least_squares:
+        fields = "std_error robust_std_error interval p_value f_statistic held_out_r_squared"
+        return dict.fromkeys(fields.split(), "the coefficients are not the least-squares ones")
+    if model.redundant:
+        reasons["estimate"] = "the term adds nothing to those before it"
+    if not model.total:
+        fields = "r_squared adjusted_r_squared held_out_r_squared standardized"
+        reasons |= dict.fromkeys(fields.split(), "the target does not vary")
+    if not model.df:
+        fields = "std_error robust_std_error interval residual_sd adjusted_r_squared"
+        reasons |= dict.fromkeys(fields.split(), "there are as many terms as rows")
+    if not model.has_noise:
+        fields = "p_value f_statistic most_influential"
+        reasons |= dict.fromkeys(fields.split(), "an exact fit has no scatter to compare with")
+    elif not model.slopes and model.design.formula.intercept:
+        reasons["f_statistic"] = "the model has no slope"
+    if diagnosis is None:
+        fields = "robust_std_error held_out_r_squared most_influential"
+        reasons |= dict.fromkeys(fields.split(), "the checks were turned off")
+    elif diagnosis.pinned is not None:
+        reason = "some row alone decides a coefficient, so the others cannot predict it"
+        reasons = dict.fromkeys(("held_out_r_squared", "robust_std_error"), reason) | reasons
+    return reasons
