@@ -76,6 +76,12 @@ def hidden_cluster(d):
     d.shift[:count] += 20
 
 
+def large_cluster(d):
+    count = d.rows // 4
+    d.x[:count, -1] = 6 + 0.5 * d.rng.normal(size=count)
+    d.shift[:count] -= 15
+
+
 def far_row(d):
     d.x[0, -1] = 8 * np.sqrt(d.rows)
 
@@ -183,6 +189,7 @@ FAMILIES = [
     Family("scattered wild rows", ("outlier",), (scattered_rows,), (40, 200, 30000)),
     Family("hidden cluster", ("outlier",), (hidden_cluster,), (40, 200, 30000)),
     Family("hidden cluster, 20 features", ("outlier",), (hidden_cluster,), LARGER, (20,)),
+    Family("a quarter of the rows apart", ("outlier",), (large_cluster,), (40, 200, 30000)),
     Family("far row", ("leverage",), (far_row,), (15, 40, 200, 30000)),
     Family("far row, 5 to 10 rows", ("leverage",), (far_row,), TINY, (1,)),
     Family("fan in the last feature", ("uneven-spread",), (fan,), (200, 2000, 30000)),

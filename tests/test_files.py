@@ -183,6 +183,16 @@ def test_rows_that_only_look_like_totals_or_comments_are_data(write):
     assert slopewise.fit("y ~ x", write(content)).to_dict()["rows"]["used"] == 5
 
 
+def test_a_closing_mean_is_skipped_but_a_row_called_max_is_not(write):
+    rows = "name,x,y\nAda,1,2\nBo,2,3\nCy,3,5\nDi,4,6\n"
+    for ending, used in (
+        ("Mean,2.5,4\nSD,1.3,1.8\n", 4),
+        ("Max,3,4\n", 5),
+        ("Total Recall,9,4\n", 5),
+    ):
+        assert slopewise.fit("y ~ x", write(rows + ending)).to_dict()["rows"]["used"] == used
+
+
 def test_subtotals_and_an_unlabelled_total_are_skipped(write):
     content = "g,x,y\na,1,2\na,2,3\nTotal a,3,5\nb,3,5\nb,4,6\nb Total,7,11\nGrand total,10,16\n"
     assert estimates(slopewise.fit("y ~ x", write(content))) == pytest.approx([0.5, 1.4])

@@ -51,6 +51,8 @@ def test_pandas_index_order_of_levels_and_no_change_to_the_input():
     before = frame.copy()
     assert "Row 3 (c)" in finding(slopewise.fit("y ~ x", frame), "outlier").sentence
     assert slopewise.fit("y ~ size", frame).coefficients[1].term == "size[large]"
+    ordered = pa.table(frame.assign(size=frame["size"].cat.as_ordered()))
+    assert slopewise.fit("y ~ size", ordered).coefficients[1].term == "size[large]"
     pd.testing.assert_frame_equal(frame, before)
 
 

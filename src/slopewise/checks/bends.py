@@ -51,6 +51,14 @@ class Bend:
     def remedied(self, scene: Scene) -> Scene:
         return scene.with_columns(self.columns(scene))
 
+    def offsets(self, scene: Scene) -> Array:
+        """How far the bent fit lies from the straight one in each row."""
+        bent = self.remedied(scene)
+        offsets: Array = (
+            bent.fit.coefficients @ bent.columns - scene.fit.coefficients @ scene.columns
+        )
+        return offsets
+
 
 def _feature_columns(scene: Scene, feature: Feature) -> Array:
     if isinstance(feature, int):

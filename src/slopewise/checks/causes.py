@@ -15,7 +15,9 @@ from slopewise.checks.fans import Fan, find_fan
 from slopewise.checks.scene import Cause, Scene, scene_of, under
 from slopewise.checks.strays import Crowd, Strays, find_strays, rounding_step, worst_row
 
-MOST_BENDS = 3
+MOST_BENDS, _VERY_STRONG = 3, 3.0
+# A gain of this many residual variances is more than a fan gives a curve by luck.
+_BEYOND_LUCK = 40
 _FEWEST_TO_MASK, _MOST_TO_MASK = 8, 60
 # Once a bend explains all but this share of the squared error, what remains is mostly the
 # difference between the true curve and the one fitted, and is not searched.
@@ -85,11 +87,51 @@ class Search:
 
     def _look_for(self, kind: type, retesting: Rival | None = None) -> Rival | None:
         if kind is Bend:
-            scene = self.scene([cause for cause in self.causes if cause is not retesting], Bend)
-            return find_bend(scene, retesting.features if isinstance(retesting, Bend) else None)
+            return self._bend(retesting if isinstance(retesting, Bend) else None)
         if kind is Strays:
-            return find_strays(self.scene(self.others(Strays), Strays), self._crowd)
-        return (find_fan if kind is Fan else find_memory)(self.scene(self.others(kind)))
+            strays = find_strays(self.scene(self.others(Strays), Strays), self._crowd)
+            if strays and (
+                self._drifted_there(strays) or np.abs(strays.offsets).max() < self._misfit()
+            ):
+                return None
+            return strays
+        if kind is Memory:
+            return find_memory(self.scene(self.others(Memory)))
+        fan = find_fan(self.scene(self.others(Fan)))
+        return replace(fan, matters=False) if fan and fan.wide[1] < self._misfit() / 3 else fan
+
+    def _bend(self, retesting: Bend | None) -> Bend | None:
+        others = [cause for cause in self.causes if cause is not retesting]
+        bend = find_bend(self.scene(others, Bend), retesting.features if retesting else None)
+        plain = [cause for cause in others if not isinstance(cause, Fan)]
+        if not bend or bend.matters or len(plain) == len(others):
+            return bend
+        # A fan's weights make the test fair, but would excuse a bend where the scatter is wide.
+        size = math.sqrt(
+            max(0, self._gain(bend, plain)) / self.scene([*plain, bend], Bend).fit.squares
+        )
+        return replace(bend, size=size) if len(self._drawn) * size**2 > _BEYOND_LUCK else bend
+
+    def _misfit(self) -> float:
+        """How far off a curve that only approximates a very strong bend may be."""
+        rough = [
+            c
+            for c in self.causes
+            if isinstance(c, Bend) and c.smooth != 1 and c.size > _VERY_STRONG
+        ]
+        scene = self.scene(self.others(Bend), Bend) if rough else self._drawn
+        return 0.75 * max((float(np.abs(bend.offsets(scene)).max()) for bend in rough), default=0.0)
+
+    def _drifted_there(self, strays: Strays) -> bool:
+        """In a sequence with memory, far rows that were reached by small steps are no strays."""
+        if not any(isinstance(cause, Memory) for cause in self.causes):
+            return False
+        scene = self.scene(
+            [cause for cause in self.causes if isinstance(cause, Bend | Memory)], Strays
+        )
+        steps = scene.fit.residuals / scene.root
+        jump = np.abs(steps[np.isin(scene.numbers, strays.numbers)]).max()
+        return bool(jump < np.abs(strays.offsets).max() / 2)
 
     def _masked_bend(self) -> list[Rival]:
         """In a small table a bend and a stray row can each hide the other."""

@@ -23,7 +23,7 @@ def report(case: Case, scene: Scene, bends: Sequence[Bend], cure: Cure | None) -
     design, first = case.model.design, bends[0]
     names = [[_name(case, feature) for feature in bend.features] for bend in bends]
     terms = tuple(dict.fromkeys(n for group in names for n in group if n != _FITTED))
-    offsets = _offsets(scene, first)
+    offsets = first.offsets(scene)
     headline, shape = _described(case, scene, first, names[0], offsets)
     gap = float(np.abs(offsets).max()) * scene.unit
     test = "pure-error lack-of-fit test" if first.replicated else "F test"
@@ -66,13 +66,6 @@ def _name(case: Case, feature: int | str) -> str:
     if factor is None:
         return _FITTED
     return column_name(keys_of(factor)[0]) if isinstance(feature, str) else factor.spelled(str)
-
-
-def _offsets(scene: Scene, bend: Bend) -> Array:
-    """How far the bent fit lies from the straight one in each row."""
-    bent = bend.remedied(scene)
-    offsets: Array = bent.fit.coefficients @ bent.columns - scene.fit.coefficients @ scene.columns
-    return offsets
 
 
 def _described(

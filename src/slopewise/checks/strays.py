@@ -13,9 +13,9 @@ from slopewise.checks.scene import RIDGE, Scene, Trial
 
 # Rows matter when they inflate the residual SD by this factor or move the fit by this share of
 # it, and stand clear of the rest. A tail that merely thins out has to do more.
-INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 1.4
+INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 2.0
 _KEPT_SHARE, _STEPS = 0.6, 3
-_MOST_STRAYS, _MOST_APART = 0.4, 0.25
+_MOST_STRAYS, _MOST_APART = 0.4, 0.33
 _FAR, _FEWEST_IN_A_CLUMP = 3.0, 3
 _BATCHED_COLUMNS, _KNOWN_DF = 24, 10
 
@@ -147,7 +147,8 @@ def _robust_scores(scene: Scene, crowd: Crowd) -> Array:
     terms, count = basis.shape
     keep = max(int(_KEPT_SHARE * count), (count + terms + 1) // 2)
     centred = np.abs(scene.drivers - scene.ordered[:, [count // 2]])
-    quartiles = scene.ordered[:, 3 * count // 4] - scene.ordered[:, count // 4]
+    # The nearer quartile, since a large cluster can hold the other.
+    quartiles = np.diff(scene.ordered[:, [count // 4, count // 2, 3 * count // 4]]).min(axis=1)
     remoteness = (centred / np.where(quartiles > 0, quartiles, np.inf)[:, None]).max(
         axis=0, initial=0
     )
@@ -225,7 +226,7 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
         max(
             0.9 * distances[chosen].min(), (distances[chosen].min() + distances[~chosen].max()) / 2
         ),
-        _clump_along(scene, chosen),
+        _clump_along(scene, chosen, rest.residuals[chosen]),
     )
 
 
@@ -238,16 +239,20 @@ def _effect(columns: Array, target: Array, weights: Array, chosen: Array) -> tup
     return whole.noise / noise, moved / noise
 
 
-def _clump_along(scene: Scene, chosen: Array) -> int | None:
-    """The feature in which most of these rows are close together and far out."""
+def _clump_along(scene: Scene, chosen: Array, offsets: Array) -> int | None:
+    """The feature in which these rows lie far out together, all off the fit by about as much."""
     bases = len(scene.model.design.slots.bases)
-    if chosen.sum() < _FEWEST_IN_A_CLUMP or not bases:
+    if len(offsets) < _FEWEST_IN_A_CLUMP or not bases:
         return None
+    least, most = np.quantile(offsets * np.sign(offsets.sum()), [0.15, 0.85])
     rest = scene.drivers[:bases, ~chosen]
-    low, centre, high = np.quantile(scene.drivers[:bases, chosen], [0.15, 0.5, 0.85], axis=1)
-    spread = rest.std(axis=1)
-    clumped = (high - low < spread / 2) & (np.abs(centre - rest.mean(axis=1)) > 3 * spread)
-    return next(iter(np.flatnonzero(clumped & _is_continuous(scene)).tolist()), None)
+    low, high = np.quantile(scene.drivers[:bases, chosen], [0.15, 0.85], axis=1)
+    centre, spread = rest.mean(axis=1), rest.std(axis=1)
+    clumped = (high - low < 1.5 * spread) & (np.maximum(low - centre, centre - high) > 2.1 * spread)
+    # A few rows at the end of a curve also look like that, so a few must be closer together.
+    clumped &= (high - low < spread / 2) | (len(offsets) >= 2 * _FEWEST_IN_A_CLUMP)
+    found = np.flatnonzero(clumped & _is_continuous(scene) & (least > 0.55 * most))
+    return next(iter(found.tolist()), None)
 
 
 def _is_continuous(scene: Scene) -> Array:

@@ -29,6 +29,12 @@ class Points:
     """Which were picked for being extreme, and so must not count towards a density."""
     of_rows: int
 
+    def at(self, places: Array) -> "Points":
+        names = [self.names[place] for place in places]
+        return Points(
+            self.rows[places], names, self.flagged[places], self.standout[places], self.of_rows
+        )
+
 
 @dataclass(frozen=True)
 class Scale:

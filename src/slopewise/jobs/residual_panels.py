@@ -10,6 +10,7 @@ from slopewise.jobs.plotting import Plotted
 from slopewise.model.spec import column_name
 from slopewise.reading.result import Result
 
+_QUANTILE_POINTS = 400
 _SHOWS = {
     "curve": "bend",
     "uneven-spread": "spread unevenly",
@@ -104,14 +105,14 @@ def quantile_panel(plotted: Plotted) -> Panel:
             f"The residuals {'are close to' if close else 'depart from'} a bell curve "
             f"(correlation {match:.3f})"
         )
+    # The points lie along one curve, so a few hundred, even along it, show it all.
+    shown = order
+    if len(y) > _QUANTILE_POINTS:
+        steps = x[order].searchsorted(np.linspace(ends[0], ends[1], _QUANTILE_POINTS))
+        shown = order[np.unique(steps.clip(max=len(y) - 1))]
+    across = Scale("expected in a normal distribution (SDs)")
     return Panel(
-        title,
-        Scale("expected in a normal distribution (SDs)"),
-        plotted.residual_scale,
-        plotted.points,
-        x,
-        y,
-        (line,),
+        title, across, plotted.residual_scale, plotted.points.at(shown), x[shown], y[shown], (line,)
     )
 
 

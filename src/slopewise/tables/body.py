@@ -124,7 +124,7 @@ class Body:
             return True
         # Above all the data, it can only be the total of what follows.
         others = kept[since:][-_COMPARED_ROWS:] if kept else [r for r in rows if r is not row]
-        return any(map(is_value, row)) and summary_rows.summarises(row, others, self._mark)
+        return any(map(is_value, row)) and summary_rows.sums(row, others, self._mark)
 
     @property
     def _mark(self) -> str:
@@ -197,13 +197,24 @@ class Body:
         ]
         if not others or (total and not summary_rows.is_bare_total(label) and label in labels):
             return False
-        if summary_rows.summarises(rows[place], others, self._mark):
+        row, mark, bare = rows[place], self._mark, summary_rows.is_bare_total(label)
+        # A word in a column of numbers or dates cannot be data.
+        if is_value(labels[0]) or (
+            (bare or summary_rows.is_mean(label)) and summary_rows.averages(row, others, mark)
+        ):
             return True
         if not total:
-            return any(map(summary_rows.is_statistic, labels[-3:])) or is_value(labels[0])
-        if is_value(labels[0]) or summary_rows.exceeds(rows[place], others, self._mark):
+            # "Max" may be a name, but not in a run of summary rows.
+            return (
+                summary_rows.is_total(labels[-1])
+                or summary_rows.is_statistic(labels[-1])
+                or (summary_rows.is_mean(label) and summary_rows.sums(row, others, mark))
+            )
+        if summary_rows.sums(row, others, mark) or summary_rows.exceeds(
+            row, others, mark, 1.5 if bare else 10
+        ):
             return True
-        if not summary_rows.is_bare_total(label):
+        if not bare:
             return False
         raise _MalformedError(
             place,

@@ -1,9 +1,8 @@
 """Pieces on a Dask cluster. Rows stay on the workers; only summaries travel."""
 
-import atexit
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 from slopewise.errors import DataError
@@ -27,7 +26,6 @@ _FAN_IN = 8
 _CONNECT_SECONDS = 10
 
 
-@cache
 def _client(address: str) -> Any:
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -35,7 +33,6 @@ def _client(address: str) -> Any:
         raise DataError(
             f"No Dask scheduler answers at {address}. Start one, or correct --scheduler."
         ) from error
-    atexit.register(client.close)
     return client
 
 
@@ -43,7 +40,7 @@ class _Job:
     """A callable that Dask passes on whole, without looking inside for tasks or keys."""
 
     def __init__(self, work: Callable[..., Any]) -> None:
-        self._work = work
+        self._work, self.__name__ = work, "slopewise"
 
     def __call__(self, *arguments: Any) -> Any:
         return self._work(*arguments)

@@ -77,6 +77,16 @@ def _from_pandas(series: Any) -> Cells:
     return _from_objects(series.to_numpy(dtype=object, na_value=None).tolist())
 
 
+def from_arrow(table: Any) -> pl.DataFrame:
+    """Polars forgets the order of a dictionary column, which decides a category's baseline."""
+    frame = pl.DataFrame(table)
+    if hasattr(table, "unify_dictionaries") and len(frame):
+        for name, column in zip(frame.columns, table.unify_dictionaries().columns, strict=True):
+            if getattr(column.type, "ordered", False) and frame[name].dtype == pl.Categorical:
+                frame = frame.cast({name: pl.Enum(column.chunk(0).dictionary.to_pylist())})
+    return frame
+
+
 def _text(value: Any) -> str | None:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()

@@ -16,7 +16,7 @@ from slopewise.tables.pieces import Piece, piece_of
 from slopewise.tables.source import HEAD_ROWS, Order, Part, Source
 from slopewise.words import shortened
 
-PART_CELLS = 4_000_000
+PART_CELLS = 2_000_000
 
 
 @contextmanager

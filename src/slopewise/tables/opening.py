@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from slopewise.errors import DataError
-from slopewise.tables.frames import FrameSource, is_pandas
+from slopewise.tables.frames import FrameSource, from_arrow, is_pandas
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.source import Source
 
@@ -36,7 +36,7 @@ def open_source(data: Any, names: Sequence[str], options: ReadOptions) -> Source
         return DaskSource(data, options)
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         try:
-            return FrameSource(pl.DataFrame(data), options)
+            return FrameSource(from_arrow(data), options)
         except pl.exceptions.PolarsError as error:
             raise DataError(f"Cannot read this table: {error}") from error
     raise DataError(

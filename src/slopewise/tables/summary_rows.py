@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from slopewise.tables import numerals
 
@@ -10,11 +10,11 @@ _TOTAL = r"(?:grand |sub-? ?)?(?:totals?|totale|totaal|sum|summe|summa|suma|somm
 TOTAL_LABEL = rf"(?i)^(?:{_TOTAL}(?:[ :(].*)?|.* {_TOTAL}:?|合计|合計|итого|σ)$"
 _IS_TOTAL = re.compile(TOTAL_LABEL).match
 _IS_BARE_TOTAL = re.compile(rf"(?i){_TOTAL}:?").fullmatch
-_IS_STATISTIC = re.compile(
-    r"(?i)(?:mean|average|avg|median|mittelwert|moyenne"
-    r"|sd|std\.? ?dev\.?|min|max|count|all|overall):?"
-).fullmatch
-_ROWS_TO_BE_SURE = 3
+_MEAN = "mean|average|avg|mittelwert|moyenne|all|overall"
+_IS_MEAN = re.compile(f"(?i)(?:{_MEAN}):?").fullmatch
+_IS_STATISTIC = re.compile(rf"(?i)(?:{_MEAN}|median|sd|std\.? ?dev\.?|min|max|count):?").fullmatch
+
+Rows = Sequence[Sequence[str]]
 
 
 def label_of(row: Sequence[str]) -> str:
@@ -29,6 +29,10 @@ def is_bare_total(label: str) -> bool:
     return bool(_IS_BARE_TOTAL(label))
 
 
+def is_mean(label: str) -> bool:
+    return bool(_IS_MEAN(label))
+
+
 def is_statistic(label: str) -> bool:
     return bool(_IS_STATISTIC(label))
 
@@ -38,31 +42,42 @@ def _rounding(cell: str, mark: str) -> float:
     return 0.51 * 10.0 ** -len(decimals[1]) if decimals else 0.51
 
 
-def summarises(row: Sequence[str], others: Sequence[Sequence[str]], mark: str) -> bool:
-    """Whether most of the row's numbers are the sum or the mean of the other rows'."""
-    agreeing = numbers = 0
+def _columns(
+    row: Sequence[str], others: Rows, mark: str
+) -> Iterator[tuple[float, float, list[float]]]:
+    """Each number of the row, its rounding, and the other rows' numbers in its column."""
     for place, cell in enumerate(row):
-        stated = numerals.readings(cell).get(mark)
-        if stated is None:
-            continue
-        numbers += 1
-        cells = (
-            numerals.readings(other[place]).get(mark) for other in others if place < len(other)
-        )
-        values = [value for value in cells if value is not None and math.isfinite(value)]
-        if values:
-            total, slack = math.fsum(values), _rounding(cell, mark)
-            agreeing += math.isclose(stated, total, rel_tol=1e-6, abs_tol=slack) or (
-                len(values) >= _ROWS_TO_BE_SURE and abs(stated - total / len(values)) <= slack
+        if (stated := numerals.readings(cell).get(mark)) is not None:
+            cells = (
+                numerals.readings(other[place]).get(mark) for other in others if place < len(other)
             )
-    return 2 * agreeing >= numbers
+            yield (
+                stated,
+                _rounding(cell, mark),
+                [v for v in cells if v is not None and math.isfinite(v)],
+            )
 
 
-def exceeds(row: Sequence[str], others: Sequence[Sequence[str]], mark: str) -> bool:
+def sums(row: Sequence[str], others: Rows, mark: str) -> bool:
+    """Whether at least half of the row's numbers are the other rows' sums; rates never are."""
+    agreeing = [
+        bool(values) and math.isclose(stated, sum(values), rel_tol=1e-6, abs_tol=slack)
+        for stated, slack, values in _columns(row, others, mark)
+    ]
+    return 2 * sum(agreeing) >= len(agreeing)
+
+
+def averages(row: Sequence[str], others: Rows, mark: str) -> bool:
+    return all(
+        len(values) > 1 and abs(stated - sum(values) / len(values)) <= slack
+        for stated, slack, values in _columns(row, others, mark)
+    )
+
+
+def exceeds(row: Sequence[str], others: Rows, mark: str, times: float) -> bool:
     """Whether one of the row's numbers is far beyond the other rows', as a total would be."""
-    for place, cell in enumerate(row):
-        if stated := numerals.readings(cell).get(mark):
-            above = (numerals.readings(o[place]).get(mark, 0) for o in others if place < len(o))
-            if abs(stated) > 1.5 * max(map(abs, above), default=math.inf):
-                return True
-    return False
+    columns = _columns(row, others, mark)
+    return any(
+        abs(stated) > times * max(map(abs, values), default=math.inf)
+        for stated, _, values in columns
+    )

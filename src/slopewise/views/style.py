@@ -80,6 +80,7 @@ def channel(name: str, scale: Scale, domain: tuple[float, float]) -> Spec:
         names = [words.visible(words.shortened(level, 14)) for level in scale.levels]
         ticks = list(range(0, len(names), math.ceil(len(names) / _MOST_LEVEL_LABELS)))
         axis |= {"values": ticks, "labelExpr": f"{json.dumps(names)}[datum.value]", "grid": False}
+        axis["tickCount"] = len(names)
         axis |= {"labelAngle": -35} if sum(len(names[n]) for n in ticks) > 45 else {}
     elif not 1e-4 < size < 1e10:
         axis["format"] = ".6~e"
