@@ -117,3 +117,10 @@ def test_shell_completion():
         "COMP_CWORD": "1",
     }
     assert run(env=os.environ | asking).stdout.split() == ["calibrate"]
+
+
+def test_a_saved_model_is_restated(tmp_path):
+    run_json("fit", STUDY, "--save", tmp_path / "m.json")
+    slope = run_json("fit", tmp_path / "m.json", "--convert", "hours=min")["coefficients"][1]
+    assert (slope["estimate"], slope["unit"]) == (pytest.approx(0.15), "points per min")
+    assert run("fit", tmp_path / "m.json", "--without", "1").returncode == 2

@@ -308,6 +308,12 @@ def test_limits(write, tmp_path):
         sheet.write("XFD1048576", 1)
     with pytest.raises(slopewise.LimitError, match="stray cells"):
         slopewise.fit("y ~ x", path)
+    with zipfile.ZipFile(path, "w") as archive:
+        cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float"/>'
+        row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
+        archive.writestr("content.xml", f"<table:table >{row}</table:table>")
+    with pytest.raises(slopewise.LimitError, match="1,000,000 rows and 90 columns"):
+        slopewise.fit("y ~ x", path)
     with (
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("a", "w") as member,

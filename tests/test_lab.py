@@ -97,3 +97,10 @@ def test_a_pooled_slope_against_the_groups_own():
     assert groups.convert(bill_length="cm").slopes[0].within == pytest.approx(
         10 * groups.slopes[0].within
     )
+
+
+def test_groups_by_date_or_number_have_plain_names():
+    data = {"x": [1, 2, 3] * 2, "y": [1, 3, 4, 2, 2, 5], "n": [7.0] * 3 + [10.0] * 3}
+    data["day"] = np.repeat(np.array(["2026-03-01", "2026-03-02"], "datetime64[D]"), 3)
+    assert list(slopewise.fit("y ~ x", data, by="day")) == ["2026-03-01", "2026-03-02"]
+    assert list(slopewise.fit("y ~ x", data, by="n")) == ["7", "10"]

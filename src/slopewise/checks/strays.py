@@ -16,7 +16,7 @@ from slopewise.checks.scene import RIDGE, Scene, Trial
 INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 2.0
 _KEPT_SHARE, _STEPS = 0.6, 3
 _MOST_STRAYS, _MOST_APART = 0.4, 0.33
-_FAR, _FEWEST_IN_A_CLUMP = 3.0, 3
+_FAR, _OFF, _FEWEST_IN_A_CLUMP = 3.0, 2.0, 3
 _BATCHED_COLUMNS, _KNOWN_DF = 24, 10
 
 
@@ -94,9 +94,11 @@ def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
     """Sets of rows to test, and whether each began as a group apart in its features."""
     fit, count = scene.fit, len(scene)
     for group in _groups_apart(scene):
-        yield group, True
         scores = _scores(Trial(fit.basis, fit.residuals, ~group * 1.0), ~group, crowd)
-        yield group | (scores > max(_FAR, -special.ndtri(0.05 / count))), True
+        off = group & (scores >= _OFF)
+        if off.sum() > 0.9 * group.sum() and _tested(scene, crowd, off, True):
+            yield off, True
+            yield off | (scores > max(_FAR, -special.ndtri(0.05 / count))), True
     far = max(_FAR, -float(special.ndtri(0.02 / max(count, crowd.rows))))
     if (worst := worst_row(scene, far)) is not None:
         yield worst, False
@@ -191,7 +193,7 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
         return None  # Too few rows remain, or these were all that the fit knew of some term.
     scores = _scores(rest, ~chosen, crowd)
     nearest = float(scores[chosen].min())
-    if nearest < (2.0 if apart else _FAR):
+    if nearest < (0.75 * _OFF if apart else _FAR):
         return None
     gain = whole.squares - max(rest.squares, rest.df * crowd.grain**2)
     # Where the others fit to within rounding, their scatter is known and need not be estimated.
@@ -199,6 +201,8 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
     left = df * (whole.squares - gain) / rest.df
     evidence = float(surprise(max(gain, 0), size, max(gain, 0) + left, df + size))
     standouts = int(crowd.standout[scene.places][chosen].sum())
+    clump = _clump_along(scene, chosen, rest.residuals[chosen])
+    apart = apart or (clump is not None and size > 2 * _FEWEST_IN_A_CLUMP)
     # A group apart is one of few; any row that joins it has passed a test of its own.
     searched = (
         math.log(count * len(scene.drivers)) if apart else log_choices(count, size - standouts)
@@ -226,7 +230,7 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Strays | 
         max(
             0.9 * distances[chosen].min(), (distances[chosen].min() + distances[~chosen].max()) / 2
         ),
-        _clump_along(scene, chosen, rest.residuals[chosen]),
+        clump,
     )
 
 

@@ -26,6 +26,16 @@ def _converted(result: Any, given: o.Given) -> Any:
     return result
 
 
+def _fitted(data: list[str], formula: str | None, given: o.Given) -> Any:
+    """A new fit, or a saved model where that is all that was named."""
+    if formula is None and len(data) == 1 and data[0].lower().endswith(".json"):
+        options = (parameter.name for parameter in (*o.ROWS, *o.MODEL))
+        if unusable := next((name for name in (*options, "by") if given.get(name)), None):
+            raise DataError(f"--{unusable} needs the data. With a JSON table, give a formula too.")
+        return _converted(slopewise.load(data[0]), given)
+    return _converted(slopewise.fit(formula, data, by=given.get("by"), **o.keywords(given)), given)
+
+
 def _write(result: Any, given: o.Given) -> None:
     if given["rows"]:
         result.write_rows(given["rows"])
@@ -55,18 +65,18 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
       slopewise fit study.csv "score ~ hours" --unit score=points
       slopewise fit flats.xlsx "log(rent) ~ area + district" --report fit.html
       slopewise fit penguins.csv "mass ~ flipper" --by species
+      slopewise fit model.json --convert hours=min
     """
     data, formula = o.data_and_formula(arguments)
-    check_outputs(given, data or ())
+    assert data
+    check_outputs(given, data)
     if given["by"] and (given["save"] or given["figure"]):
         raise OutputError(
             "--save and --figure are for one model. Leave out --by, or add the column to the "
             "formula."
         )
     with long_work():
-        result = _converted(
-            slopewise.fit(formula, data, by=given["by"], **o.keywords(given)), given
-        )
+        result = _fitted(data, formula, given)
         if given["save"]:
             result.save(given["save"])
         _write(result, given)
@@ -191,11 +201,7 @@ def calibrate(arguments: DataAndFormula, **given: Any) -> None:
         name, _, value = text.rpartition("=")
         readings.setdefault(name or str(place), []).append(value)
     with long_work():
-        saved = formula is None and data[0].lower().endswith(".json")
-        fitted = _converted(
-            slopewise.load(data[0]) if saved else slopewise.fit(formula, data, **o.keywords(given)),
-            given,
-        )
+        fitted = _fitted(data, formula, given)
         result = fitted.calibrate(
             readings,
             **{name: given[name] for name in ("unknowns", "sample", "dilution")},

@@ -71,6 +71,9 @@ class Spelling:
         return cells
 
     def _floats(self, cells: pl.Series) -> pl.Series:
+        if self.column.kind == "time" and cells.dtype == pl.String:
+            moments = dates.parse_iso(cells)
+            cells = cells if moments is None else moments
         if cells.dtype != pl.Datetime:
             cells = tidied(as_text(cells))
             if self.missing:
@@ -91,7 +94,7 @@ class Spelling:
             names = as_text(distinct).to_list()
         else:
             if not isinstance(cells.dtype, pl.Enum):
-                cells = cells.cast(pl.String)
+                cells = as_text(cells)
                 cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
             assert isinstance(cells.dtype, pl.Enum)
             names = [*tidied(cells.dtype.categories).to_list(), None]

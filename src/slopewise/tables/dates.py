@@ -1,5 +1,7 @@
 """Dates and times in their common spellings, as microseconds."""
 
+import re
+
 import polars as pl
 
 MICROSECONDS_A_DAY = 86_400_000_000
@@ -36,11 +38,23 @@ _BY_ORDER = {
 }
 # A cheap first look, so that ordinary text is not tried against every spelling.
 DATE_LIKE = rf"(?i)^[0-9]{{1,4}}[-/.][0-9]{{1,2}}|(?:{_MONTH}).*[0-9]{{2}}"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:[\d.]+(Z?))?")
 CLOCK_ONLY = rf"(?i)^{_CLOCK}$"
 
 
 def depends_on_order(texts: pl.Series) -> bool:
     return bool(texts.str.contains(_BY_ORDER["day-first"]).any())
+
+
+def parse_iso(texts: pl.Series) -> pl.Series | None:
+    """The moments, if every cell is in one plain ISO form: the usual case, and far quicker."""
+    found = _ISO.fullmatch(texts.drop_nulls().head(1).str.join().item())
+    if not found:
+        return None
+    form = f"%Y-%m-%d{found[1]}%H:%M:%S%.f{found[2]}" if found[1] else "%Y-%m-%d"
+    moments = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    whole = moments.count() == texts.count() and texts.str.contains("^[0-9]{4}-").all()
+    return moments if whole else None
 
 
 def parse_dates(texts: pl.Series, order: str) -> pl.Series:

@@ -133,9 +133,11 @@ class LocalPieces:
 
 
 def as_text(cells: Cells) -> pl.Series:
-    """Any column as text, with whole numbers written as such."""
+    """Any column as text, with whole numbers and plain dates written as such."""
     if isinstance(cells, np.ndarray):
         return pl.Series(cells, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype == pl.Datetime:
+        return cells.cast(pl.String).str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
     return cells.cast(pl.String)
 
 

@@ -60,11 +60,15 @@ def survey(cells: Cells, first: int, options: ReadOptions, most: int, *, typed: 
         found.counts["number"] = found.counts["float"] = int(np.count_nonzero(~np.isnan(cells)))
         if len(fractions := np.flatnonzero(cells - np.floor(cells.clip(-1e300, 1e300)) > 0)):
             found.examples["fraction"] = (first + int(fractions[0]), str(cells[fractions[0]]))
-    elif cells.dtype == pl.Datetime:
-        found.counts["date"] = found.counts["moment"] = cells.count()
-        found.distinct = set(as_text(cells.drop_nulls().unique().head(most + 1)))
+    elif (
+        moments := dates.parse_iso(cells) if cells.dtype == pl.String else cells
+    ) is not None and moments.dtype == pl.Datetime:
+        found.counts["date"] = cells.count()
+        found.distinct = set(
+            as_text(cells.filter(moments.is_first_distinct()).drop_nulls().head(most + 1))
+        )
         if cells.count():
-            found.earliest = dict.fromkeys(dates.ORDERS, int(cells.to_physical().min()))  # type: ignore[arg-type]
+            found.earliest = dict.fromkeys(dates.ORDERS, int(moments.to_physical().min()))  # type: ignore[arg-type]
     elif cells.dtype != pl.String:
         found.declared = tuple(cells.dtype.categories) if isinstance(cells.dtype, pl.Enum) else ()
         found.distinct = set(cells.unique().drop_nulls().head(most + 1).cast(pl.String))

@@ -1,6 +1,5 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -10,28 +9,26 @@ from typing import Any
 
 import python_calamine
 
-from slopewise import limits
-from slopewise.errors import DataError, LimitError
+from slopewise.errors import DataError
 from slopewise.tables.body import Body
 from slopewise.tables.deciding import Habits
-from slopewise.tables.inputs import COPY_BYTES, File
+from slopewise.tables.inputs import File
 from slopewise.tables.layout import SEARCHED_ROWS, Row, find_layout
 from slopewise.tables.names import Headers, loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.pieces import Piece
 from slopewise.tables.source import HEAD_ROWS, Order, Part, Source
+from slopewise.tables.workbook_size import refuse_oversized
 from slopewise.words import listed, quoted
 
 _PART_ROWS = 50_000
-_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})[0-9]')
-_ROW_NUMBER = re.compile(rb'row r="([0-9]+)"')
 
 
 class WorkbookSource(Source):
     def __init__(self, file: File, names: Sequence[str], options: ReadOptions) -> None:
         self._name = file.name
         try:
-            _refuse_oversized(file)
+            refuse_oversized(file)
             with open(file.path, "rb") as stream:
                 book = python_calamine.CalamineWorkbook.from_filelike(stream)
             title, self._rows = _chosen_sheet(book, names, options, file.name)
@@ -97,33 +94,3 @@ def _chosen_sheet(
                 return title, rows
             fallback = fallback or (title, rows)
     return fallback or (titles[0], [])
-
-
-def _refuse_oversized(file: File) -> None:
-    """A small workbook can unpack to gigabytes, or name one cell a million rows away."""
-    if not zipfile.is_zipfile(file.path):
-        return
-    with zipfile.ZipFile(file.path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > limits.WORKBOOK_BYTES:
-            raise LimitError(
-                f"{file.name} unpacks to {unpacked // 2**20:,} MB; the limit is "
-                f"{limits.WORKBOOK_BYTES // 2**20} MB. Save the sheet as CSV, which has no limit."
-            )
-        sheets = [name for name in archive.namelist() if re.search(r"worksheets/[^/]+\.xml$", name)]
-        for name in sheets:
-            rows, columns = 0, 1
-            with archive.open(name) as stream:
-                for block in iter(partial(stream.read, COPY_BYTES), b""):
-                    rows = max([rows, *map(int, _ROW_NUMBER.findall(block))])
-                    columns = max([columns, *map(_column_number, set(_FAR_COLUMN.findall(block)))])
-            if rows * columns > limits.WORKBOOK_CELLS:
-                raise LimitError(
-                    f"A sheet of {file.name} spans {rows:,} rows and {columns:,} columns; the "
-                    f"limit is {limits.WORKBOOK_CELLS:,} cells. Delete stray cells far from the "
-                    "data, or save the sheet as CSV."
-                )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
