@@ -70,6 +70,9 @@ def test_arrays_and_quantities():
     assert estimates(slopewise.fit_xy(x, data["y"], weights=data["w"])) == pytest.approx(
         [line.intercept_, *line.coef_]
     )
+    assert slopewise.fit_xy(x, data["y"], weights=data["w"]).predict(x).estimates == pytest.approx(
+        line.predict(x)
+    )
     units = pint.UnitRegistry()
     fit = slopewise.fit_xy(data["x"] * units.s, data["y"] * units.m)
     assert fit.coefficients[1].unit == "m per s"

@@ -23,6 +23,7 @@ def test_a_slope_has_units_an_interval_and_no_cause():
     assert not re.search(
         "cause|affect|adds|increase", " ".join(c.sentence for c in fit.coefficients)
     )
+    assert fit.equation == "score = 33 + 9*hours"
     assert max(map(len, str(fit).splitlines())) <= 80
 
 

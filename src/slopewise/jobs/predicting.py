@@ -179,6 +179,13 @@ def new_table(result: Result, data: Any, options: ReadOptions, also: tuple[str, 
     """New rows, read as the fitted columns were. `also` are further columns of the fit."""
     design = result.model.design
     keys = (*design.features, *also)
+    if isinstance(data, np.ndarray):
+        columns = data.T if data.ndim == 2 else [data]
+        if len(columns) != len(design.features):
+            raise DataError(
+                f"Give an array with one column for each of {words.listed(design.features)}."
+            )
+        data = dict(zip(map(column_name, design.features), columns, strict=True))
     if isinstance(data, Mapping):
         data = _broadcast(data)
     source = open_source(data, [column_name(key) for key in keys], options)

@@ -152,13 +152,16 @@ class Result:
             )
             standardized[0] = np.nan
         own = self.setting.least_squares
-        columns = (
+        classical = model.std_errors if own else unknown
+        columns = [
             model.estimates,
-            model.std_errors if own else unknown,
+            classical,
             self._robust_errors,
             margins,
-        )
-        columns += (p_values, standardized, self._alone.estimates)  # type: ignore[assignment]
+            p_values,
+            standardized,
+            self._alone.estimates,
+        ]
         narrator = Narrator(model, quoted, margins)
         rows = list(zip(*map(all_defined, columns), strict=True))
         return tuple(

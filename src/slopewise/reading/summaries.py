@@ -48,12 +48,18 @@ def scatter_sentence(model: Model, *, weighted: bool) -> str:
     return f"Rows typically miss it by {size} (residual SD)."
 
 
+def _every_digit(value: float) -> str:
+    """0.5 rather than 0.5000000000000009, where the two differ by less than the solve's rounding."""
+    short = float(f"{value:.10g}")
+    return words.exact(short if math.isclose(short, value, rel_tol=1e-14) else value)
+
+
 def equation(model: Model) -> str:
     """Every digit, in a form that a spreadsheet or a program can take."""
     slots, text = model.design.slots, ""
     for place in model.solution.kept.tolist():
         value, slot = model.estimates[place], slots.all[place]
-        factors = [words.exact(abs(value))]
+        factors = [_every_digit(abs(value))]
         for factor in model.design.formula.terms[slot.term] if place else ():
             if key := slots.category_of(factor):
                 name = backticked(key[2:-1] if factor.as_category else key)

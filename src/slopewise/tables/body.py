@@ -168,7 +168,11 @@ class Body:
     def _is_footnote(self, rows: list[Row], place: int, first_holds_values: bool) -> bool:
         row, width = rows[place], len(self.headers.names)
         label = summary_rows.label_of(row)
-        if width == 1 or is_value(label) or self.habits.options.is_missing_number(label):
+        if (
+            width == 1
+            or is_value(label.lstrip("<>"))
+            or self.habits.options.is_missing_number(label)
+        ):
             return False
         if any(is_value(cell) for cell in row):
             return len(row) != width and bool(_FOOTNOTE.match(label)) and ":" in label

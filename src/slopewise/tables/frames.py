@@ -35,6 +35,8 @@ def cells_of(values: Any) -> Cells:
     if isinstance(values, np.ndarray):
         if values.dtype.kind in "fiub":
             return values.astype(np.float64, copy=False)
+        if values.dtype.kind == "c":
+            raise DataError("Complex numbers cannot be fitted. Take the real part or the size.")
         if values.dtype.kind == "m":
             return np.asarray(values / _DAY)
         if values.dtype.kind == "M":
