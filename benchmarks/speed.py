@@ -4,6 +4,7 @@ Usage: python benchmarks/speed.py [frames] [commands] [shapes] [groups] [large] 
 With no argument it runs them all; `large` needs about 8 GB of temporary disk space.
 """
 
+import os
 import pickle
 import sys
 import tempfile
@@ -72,8 +73,13 @@ def write_csv(path, millions):
 
 
 def against_polars(work, path, features):
-    ours = command(COMMAND, "fit", path, "y ~ " + " + ".join(features))
-    row(work, ours, "Polars + polars-ds, no checks", script(peers.POLARS_SCRIPT, path, *features))
+    ours = command(COMMAND, "fit", path, "y ~ " + " + ".join(features), runs=7)
+    row(
+        work,
+        ours,
+        "Polars + polars-ds, no checks",
+        script(peers.POLARS_SCRIPT, path, *features, runs=7),
+    )
 
 
 def commands(folder):
@@ -90,6 +96,7 @@ def commands(folder):
     ours = command(COMMAND, "fit", path, "y ~ x0", "--report", folder / "fit.html")
     row("The same with `--report`", ours, "the same, no figures", theirs)
     write_csv(path, 5)
+    os.sync()  # Or writing it back would compete with whichever runs first.
     against_polars(f"5M × 8 CSV ({path.stat().st_size / 1e6:.0f} MB)", path, features)
     pl.scan_csv(path).sink_parquet(folder / "data.parquet")
     against_polars("5M × 8 Parquet", folder / "data.parquet", features)

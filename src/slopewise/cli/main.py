@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from typing import Annotated
@@ -58,6 +59,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Importing the libraries makes many objects and no garbage; collecting costs a fifth of a run.
     gc.set_threshold(500_000)
+    # Idle BLAS threads would otherwise spin, on cores that the reading needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         with errors_as_messages():
             app(prog_name="slopewise")

@@ -47,7 +47,8 @@ def second_pass(table: Table, measurer: Measurer) -> tuple[Scatter, Sample]:
     scatter = table.fold(
         Scatterer(measurer, rate).summarise,
         partial(Scatter.merge, most_drawn=2 * size),
-        measurer.encoder.chunk_rows,
+        # This pass holds three times the arrays of the first.
+        max(8400, measurer.encoder.chunk_rows // 2),
     )
     by_content = np.concatenate(scatter.drawn) if scatter.drawn else np.empty(0, np.int64)
     by_place = _spread_over(table, rate)

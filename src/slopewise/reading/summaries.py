@@ -49,7 +49,7 @@ def scatter_sentence(model: Model, *, weighted: bool) -> str:
 
 
 def _every_digit(value: float) -> str:
-    """0.5 rather than 0.5000000000000009, where the two differ by less than the solve's rounding."""
+    """0.5 rather than 0.5000000000000009, where they differ only by rounding."""
     short = float(f"{value:.10g}")
     return words.exact(short if math.isclose(short, value, rel_tol=1e-14) else value)
 

@@ -20,7 +20,7 @@ from slopewise.tables.options import ReadOptions
 from slopewise.tables.pieces import Piece
 from slopewise.tables.source import HEAD_ROWS, Order, Part, Source
 
-PART_BYTES = 16 * 2**20
+PART_BYTES = 12 * 2**20
 _HEAD_BYTES = 2**16
 _TAIL_BYTES = 2**14
 _CLUE_CELLS = 5000

@@ -15,7 +15,7 @@ from slopewise.errors import DataError
 
 Cells = Array | pl.Series
 
-MEMORY_BYTES = 160 * 2**20
+MEMORY_BYTES = 320 * 2**20
 
 
 def no_room(error: OSError) -> DataError:

@@ -167,10 +167,9 @@ class Table:
 
     def take(self, rows: Array) -> Chunk:
         """The rows with these sorted numbers."""
-        pick = partial(_take, rows)
         if self.whole is not None:
-            return pick(self.whole)[0]
-        return concatenated(self.pieces.fold(partial(_then, self._chunker, pick), operator.add))
+            return self.whole.at(self.whole.places_of(rows))
+        return concatenated(self.pieces.fold(partial(_take, self._chunker, rows), operator.add))
 
     def cells(self, headers: Sequence[str], rows: Array) -> Piece:
         """Untyped cells of the rows with these sorted numbers."""
@@ -249,10 +248,18 @@ def _start(rows: int, chunk: Chunk) -> Chunk:
     return next(chunk.split(rows))
 
 
-def _take(rows: Array, chunk: Chunk) -> list[Chunk]:
-    return [chunk.at(chunk.places_of(rows))]
+def _places(rows: Array, piece: Piece) -> Array:
+    return Chunk({}, range(piece.first, piece.first + piece.receipt.rows)).places_of(rows)
+
+
+def _take(chunk: Callable[[Piece], Chunk], rows: Array, piece: Piece) -> list[Chunk]:
+    """A piece that has none of the rows is not even loaded."""
+    if not len(_places(rows, piece)):
+        return []
+    whole = chunk(piece)
+    return [whole.at(whole.places_of(rows))]
 
 
 def _cells(headers: Sequence[str], rows: Array, piece: Piece) -> list[list[Cells]]:
-    places = Chunk({}, range(piece.first, piece.first + piece.receipt.rows)).places_of(rows)
+    places = _places(rows, piece)
     return [[piece.take(header, places) for header in headers]] if len(places) else []
