@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
+
+from slopewise import special
 
 # Each search may raise a false warning on about this share of sound tables. Very small tables
 # run fewer searches, so each gets more of the allowance.

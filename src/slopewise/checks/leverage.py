@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
-from slopewise import words
+from slopewise import special, words
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Part

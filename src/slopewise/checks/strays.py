@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from slopewise import special
 from slopewise.arrays import Array, middle
 from slopewise.checks.chance import log_choices, needed_evidence, surprise
 from slopewise.checks.scene import RIDGE, Scene, Trial

@@ -1,9 +1,8 @@
 """Figures of what the fit leaves over."""
 
 import numpy as np
-from scipy import special
 
-from slopewise import words
+from slopewise import special, words
 from slopewise.checks.case import name_rows
 from slopewise.jobs.panel import Line, Panel, Scale, smoothed
 from slopewise.jobs.plotting import Plotted

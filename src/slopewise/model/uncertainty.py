@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
-from scipy import special
 
+from slopewise import special
 from slopewise.arrays import Array, row_squares
 from slopewise.model.model import Model
 
