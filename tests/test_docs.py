@@ -29,8 +29,8 @@ def test_examples(page, tmp_path, monkeypatch):
             (script := tmp_path / "example.py").write_text(block, encoding="utf-8")
             runpy.run_path(script)
             continue
-        for session in block.split("$ slopewise ")[1:]:
-            command, _, shown = session.partition("\n")
+        for example in block.split("$ slopewise ")[1:]:
+            command, _, shown = example.partition("\n")
             done = run(*shlex.split(command))
             assert done.returncode == 0, done.stderr
             pattern = ".*".join(map(re.escape, shown.split("...\n")))
