@@ -73,8 +73,8 @@ class Case:
         sample = Sample(rows.used.chunk, rows, self.sample.rate, self.sample.standout[kept])
         return Case(self.table, measurer, sample, self.labels)
 
-    def name_rows(self, rows: Sequence[int] | Array, total: int = 0) -> str:
-        return name_rows(rows, self.labels(np.asarray(rows[:_NAMED_ROWS])), total)
+    def name_rows(self, rows: Sequence[int] | Array) -> str:
+        return name_rows(rows, self.labels(np.asarray(rows[:_NAMED_ROWS])))
 
     def slope_change(self, refit: Refit | None, terms: Sequence[str] = ()) -> Phrase:
         """ "the slope is 0.345, not 0.500", for the coefficient that the refit moves most."""
@@ -103,7 +103,7 @@ def attempt(table: Table, spec: Spec) -> Model | None:
         return None
 
 
-def name_rows(rows: Sequence[int] | Array, labels: list[str] | None, total: int = 0) -> str:
+def name_rows(rows: Sequence[int] | Array, labels: list[str] | None) -> str:
     """ "row 3", or "rows 3 (Köln) and 7 (Gent)"."""
     names = [str(row) for row in rows[:_NAMED_ROWS]]
     if labels:
@@ -111,5 +111,5 @@ def name_rows(rows: Sequence[int] | Array, labels: list[str] | None, total: int 
             f"{n} ({shortened(label, 30)})" if label else n
             for n, label in zip(names, labels, strict=False)
         ]
-    total = max(total, len(rows))
+    total = len(rows)
     return f"{'row' if total == 1 else 'rows'} {listed(names, _NAMED_ROWS, total=total)}"

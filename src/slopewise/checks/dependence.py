@@ -70,9 +70,7 @@ def memory_of_stretches(stretches: Stretches) -> Memory | None:
 
 def report(case: Case, memory: Memory, quoted: Uncertainty) -> Evidence:
     model, order = case.model, case.spec.order or ""
-    kept = model.solution.kept
-    slopes = kept[int(model.rank > 1 and model.design.formula.intercept) :]
-    widths = quoted.errors(model, model.loadings[slopes]) / model.std_errors[slopes]
+    widths = quoted.against_classical(model)
     widest = float(widths.max()) * t_multiplier(quoted.df) / t_multiplier(model.df)
     alike = memory.correlation > 0
     size = words.number(memory.correlation, 2)

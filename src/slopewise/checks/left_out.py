@@ -13,7 +13,7 @@ from slopewise.checks.bends import nested_gains
 from slopewise.checks.case import Case
 from slopewise.checks.chance import surprise
 from slopewise.checks.finding import Evidence, Unchecked
-from slopewise.checks.scene import Scene, Trial
+from slopewise.checks.scene import Scene, Trial, mid_ranks
 from slopewise.errors import DataError, LimitError, SlopewiseError
 from slopewise.formula.expressions import Name
 from slopewise.formula.terms import Formula
@@ -158,7 +158,10 @@ def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Tr
     ):
         return True
     ranks = np.array(
-        [_ranks(values), _ranks(target), *scene.ranks[: len(case.model.design.slots.bases)]]
+        [
+            *(mid_ranks(np.sort(v), v) for v in (values, target)),
+            *scene.ranks[: len(case.model.design.slots.bases)],
+        ]
     )
     ranks -= ranks.mean(axis=1, keepdims=True)
     sizes = np.hypot.reduce(ranks, axis=1) + 1e-100
@@ -167,14 +170,6 @@ def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Tr
     centred = scene.whiten(values - values.mean())
     left = Trial(scene.whiten(scene.columns), centred).squares
     return left < (1 - EXPLAINED) * float(centred @ centred)
-
-
-def _ranks(values: Array) -> Array:
-    ordered = np.sort(values)
-    ranks: Array = (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / len(
-        values
-    )
-    return ranks
 
 
 def _is_binned(target: Array, codes: Array) -> bool:

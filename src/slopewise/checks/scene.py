@@ -132,9 +132,7 @@ class Scene:
         for row, values in enumerate(self.ordered):
             shared = steps
             if self.distinct[row] < count:
-                shared = (values.searchsorted(values) + values.searchsorted(values, "right")) / (
-                    2 * count
-                )
+                shared = mid_ranks(values, values)
             ranks[row, self.sorting[row]] = shared
         return ranks
 
@@ -189,6 +187,13 @@ class Cause(Protocol):
         """Whether it is large enough to change what a reader concludes."""
 
     def remedied(self, scene: Scene) -> Scene: ...
+
+
+def mid_ranks(ordered: Array, values: Array) -> Array:
+    """Each value's place among the sorted ones, from 0 to 1; equal values share theirs."""
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (
+        2 * len(ordered)
+    )
 
 
 def under(scene: Scene, causes: Sequence[Cause]) -> Scene:

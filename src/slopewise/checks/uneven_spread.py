@@ -48,8 +48,7 @@ def report(case: Case, scene: Scene, fan: Fan, quoted: Uncertainty, *, symptom: 
         ".",
     ]
     outcome: list[Part] = [f" The intervals and p-values allow for that ({quoted.method})"]
-    kept = model.solution.kept[int(model.rank > 1 and design.formula.intercept) :]
-    widths = quoted.errors(model, model.loadings[kept]) / model.std_errors[kept]
+    widths = quoted.against_classical(model)
     change = float(widths[np.abs(np.log(widths + 1e-100)).argmax()]) - 1
     if abs(change) >= 0.05:
         outcome.append(

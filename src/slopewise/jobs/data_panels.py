@@ -165,7 +165,7 @@ def added_variable_panels(plotted: Plotted, term: str) -> list[Panel]:
     """A term alone, and beside it what is left of it and of the target with the others fixed."""
     model, rows = plotted.result.model, plotted.case.sample.measures
     place, design = model.place_of[term], model.design
-    columns = plotted.case.measurer.encoder.in_slot_order(rows.block.matrix.spread_out())[:-1]
+    columns = plotted.case.measurer.encoder.full_columns(rows.block)[:-1]
     raw = design.from_raw[:, place] @ columns
     direction = model.loadings[place] / model.reach[place]
     left = direction @ plotted.case.measurer.whitener.full(rows.coordinates)

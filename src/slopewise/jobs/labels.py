@@ -34,7 +34,7 @@ class Labels:
 
     @cached_property
     def _found(self) -> str | None:
-        texts = frozenset().union(*(receipt.unsettled for receipt in self.table.pieces.receipts))
+        texts = self.table.unsettled
         headers = [header for header in self.candidates if header in texts][:_MOST_CANDIDATES]
         if not headers:
             return None

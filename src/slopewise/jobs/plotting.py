@@ -85,10 +85,7 @@ class Plotted:
 
     def values(self, key: str) -> Array:
         """A numeric column of the fit, in the fit's present units."""
-        values = self.case.sample.chunk.values[key]
-        for change in self.result.setting.changes:
-            values = change.apply(values) if change.column == key else values
-        return values
+        return self.result.setting.restated(key, self.case.sample.chunk.values[key])
 
     def along(self, key: str) -> tuple[Array, Scale]:
         column = self.result.model.design.columns[key]

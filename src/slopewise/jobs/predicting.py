@@ -130,7 +130,7 @@ class Predictor:
             remote = lengths > diagnosis.reach * (1 + _SLACK)
         if model.redundant:
             # A row that breaks a relation which held in all the data has no one prediction.
-            columns = self._encoder.in_slot_order(block.matrix.spread_out())[:-1]
+            columns = self._encoder.full_columns(block)[:-1]
             typical = np.abs(model.null_space.T) @ model.working_sizes[:-1] / math.sqrt(model.mass)
             broken = np.abs(model.null_space.T @ columns) > 1e-6 * typical[:, None]
             remote = remote | broken.any(axis=0)

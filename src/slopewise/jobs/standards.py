@@ -50,10 +50,7 @@ class Standards:
         )
 
     def _standard_values(self, key: str) -> Array:
-        values = self._standard_rows.values[key]
-        for change in self.fit.setting.changes:
-            values = change.apply(values) if change.column == key else values
-        return values
+        return self.fit.setting.restated(key, self._standard_rows.values[key])
 
     @cached_property
     def _standard_rows(self) -> Chunk:

@@ -59,6 +59,10 @@ class Encoder:
     def in_slot_order(self, columns: Array) -> Array:
         return columns if self.order is None else columns[self.order]
 
+    def full_columns(self, block: Block) -> Array:
+        """Every slot as a dense column, the target last."""
+        return self.in_slot_order(block.matrix.spread_out())
+
     def codes(self, chunk: Chunk) -> dict[str, Array]:
         return {
             key: chunk.values[key] if recode is None else recode[chunk.values[key]]

@@ -43,6 +43,11 @@ class Model:
         return self.rank - (self.design.slots.constant is not None)
 
     @property
+    def telling(self) -> Array:
+        """The estimable slots other than the intercept, unless that is all there is."""
+        return self.solution.kept[int(self.rank > 1 and self.design.formula.intercept) :]
+
+    @property
     def noun(self) -> str:
         """What to call the model in a sentence."""
         slots = self.design.slots

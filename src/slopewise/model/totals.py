@@ -99,7 +99,7 @@ class Summer:
     def triangle(self, chunk: Chunk) -> Array:
         """R of this chunk's QR decomposition, for when cross-products would lose digits."""
         used = usable(self.spec, chunk)
-        columns = self.encoder.in_slot_order(self.encoder.encode(used.chunk).matrix.spread_out())
+        columns = self.encoder.full_columns(self.encoder.encode(used.chunk))
         if used.mass is not None:
             columns = columns * np.sqrt(used.mass)
         return _triangle(columns.T)

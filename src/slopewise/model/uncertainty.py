@@ -40,6 +40,13 @@ class Uncertainty:
         errors: Array = sizes * np.sqrt(np.maximum(0, ((unit @ self.meat) * unit).sum(axis=1)))
         return errors
 
+    def against_classical(self, model: Model) -> Array:
+        """These errors over the classical ones, for the coefficients that a reader looks at."""
+        ratios: Array = (
+            self.errors(model, model.loadings[model.telling]) / model.std_errors[model.telling]
+        )
+        return ratios
+
     def of_rows(self, model: Model, rows: Array) -> tuple[Array, Array]:
         """The values and margins of error of working rows, as differences in the target."""
         solution, scale = model.solution, model.design.target.scale

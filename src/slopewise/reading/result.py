@@ -72,9 +72,7 @@ class Result:
         """In working units. An adopted model's can differ from the least-squares ones."""
         if self.setting.least_squares:
             return rows.residuals
-        columns = self.require_data().case.measurer.encoder.in_slot_order(
-            rows.block.matrix.spread_out()
-        )
+        columns = self.require_data().case.measurer.encoder.full_columns(rows.block)
         residuals: Array = columns[-1] - self.model.solution.high @ columns[:-1]
         return residuals
 

@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass, replace
 
 from slopewise import words
+from slopewise.arrays import Array
 from slopewise.checks.finding import Refit
 from slopewise.units.changes import Change
 
@@ -30,6 +31,12 @@ class Setting:
     def shareable(self) -> "Setting":
         """For a file that will be passed on: without this machine's folders."""
         return replace(self, paths=tuple(map(os.path.basename, self.paths)))
+
+    def restated(self, column: str, values: Array) -> Array:
+        """Values from the data, in the units that the fit has been converted to."""
+        for change in self.changes:
+            values = change.apply(values) if change.column == column else values
+        return values
 
     def command(self, refit: Refit, kind: str) -> str:
         arguments = [*(self.paths or ["DATA"]), refit.model.design.formula.text, *self.flags]

@@ -9,7 +9,7 @@ from slopewise.arrays import all_defined, defined
 from slopewise.checks.case import name_rows
 from slopewise.checks.diagnosis import Influence
 from slopewise.checks.sign_flip import paths, responsible
-from slopewise.formula.expressions import backticked
+from slopewise.formula.expressions import backticked, columns_of
 from slopewise.model.model import Model
 from slopewise.model.submodels import Alone
 from slopewise.reading.parts import ExplainedGap, GapPart, MostInfluential
@@ -62,7 +62,7 @@ def equation(model: Model) -> str:
         factors = [_every_digit(abs(value))]
         for factor in model.design.formula.terms[slot.term] if place else ():
             if key := slots.category_of(factor):
-                name = backticked(key[2:-1] if factor.as_category else key)
+                name = backticked(columns_of(factor.base)[0])
                 factors.append(f"[{name} = {slots.levels[key][dict(slot.levels)[key]]}]")
             else:
                 factors.append(factor.spelled().replace("I(", "(", 1))
@@ -80,7 +80,7 @@ def most_influential(model: Model, influence: Influence, *, counted: bool) -> Mo
         f"{words.capitalised(named)} has the most pull: without "
         f"{'one copy of it' if counted else 'it'} "
     )
-    kept = model.solution.kept[int(model.rank > 1 and not first) :]
+    kept = model.telling
     if np.isnan(influence.pull).any():
         sentence = opening + "the fit cannot be made."
     else:

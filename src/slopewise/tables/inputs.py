@@ -7,7 +7,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
@@ -33,12 +33,11 @@ class File:
     path: str
     size: int
     modified: int
-    is_copy: bool = field(default=False, compare=False)
 
     @classmethod
-    def at(cls, name: str, path: str, *, is_copy: bool = False) -> "File":
+    def at(cls, name: str, path: str) -> "File":
         status = os.stat(path)
-        return cls(name, os.path.abspath(path), status.st_size, status.st_mtime_ns, is_copy)
+        return cls(name, os.path.abspath(path), status.st_size, status.st_mtime_ns)
 
     def read(self, start: int, size: int) -> bytes:
         try:
@@ -121,7 +120,7 @@ def private_copy(name: str, blocks: Iterable[bytes]) -> File:
                 if form == "text" and since_line_end > limits.LINE_BYTES:
                     raise line_too_long(name)
                 _write_all(copy, memoryview(block))
-        file = File.at(name, path, is_copy=True)
+        file = File.at(name, path)
     except BaseException:
         os.unlink(path)
         raise

@@ -83,13 +83,18 @@ class Table:
         """The rows at hand, where `length` is the number of the whole table's last row."""
         return self.length if self.whole is None else len(self.whole)
 
+    @property
+    def unsettled(self) -> frozenset[str]:
+        """The headers whose cells were not plain numbers throughout."""
+        return frozenset().union(*(receipt.unsettled for receipt in self.pieces.receipts))
+
     def with_columns(self, wants: Mapping[str, Want]) -> "Table":
         """Decide each column's type from all of its cells, and convert it once."""
         wants = {key: want for key, want in wants.items() if key not in self.columns}
         if not wants:
             return self
         options = self.habits.options
-        unsettled = frozenset().union(*(receipt.unsettled for receipt in self.pieces.receipts))
+        unsettled = self.unsettled
         open_wants = {
             key: want
             for key, want in wants.items()
