@@ -44,6 +44,7 @@ MODEL = [
     option("order", str, "COL", "The rows form a sequence in this column."),
     option("cluster", list[str], "COL", "Rows that share this column's value are not independent."),
     option("errors", str, "NAME", "auto (the default), classical, HC3, HAC, CR1 or CR2."),
+    option("focus", list[str], "TERM", "The term you care about. Default: the first. Repeatable."),
     option("scheduler", str, "ADDRESS", "Do the work on this Dask cluster."),
 ]
 LEVEL = option("level", str, "0.9", "The level of every interval. Default 0.95.")

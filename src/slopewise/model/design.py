@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,8 @@ class Design:
     axes: tuple[Axis, ...] = ()
     target: Axis = Axis()
     absorbed: Absorbed | None = None
+    focus: tuple[str, ...] = ()
+    """The terms that the reader asked about, as written."""
 
     @cached_property
     def features(self) -> tuple[Key, ...]:
@@ -148,7 +150,7 @@ class Design:
             for base, centred in zip(coding.bases, coding.centred, strict=True)
         )
         target = _axis(evaluate(self.formula.target, values), coding.constant is not None, 1)
-        centred = Design(self.formula, self.variables, axes, target)
+        centred = replace(self, axes=axes, target=target)
         centred.__dict__.update(features=self.features, coding=coding)
         return centred
 

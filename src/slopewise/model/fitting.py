@@ -36,7 +36,7 @@ _MOSTLY_ABSORBED, _SOLVER_ERROR = 1e-4, 1e-8
 def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     """`every_digit=False` is for trial fits, which need no more than ten."""
     _require_numbers(table, spec)
-    design = Design(spec.formula, _used_columns(table, spec))
+    design = Design(spec.formula, _used_columns(table, spec), focus=spec.focus)
     design = design.centred_on(table.head(_CENTRING_ROWS).values)
     encoder = Encoder(design, table.columns)
     summer, size = Summer(spec, encoder), encoder.chunk_rows

@@ -41,6 +41,7 @@ class Spec:
     until: float | None = None
     """Use only rows whose place in the order is below this."""
     cluster: AsGroups | None = None
+    focus: tuple[str, ...] = ()
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:

@@ -83,7 +83,10 @@ class _Binder:
         counts, order, by, cluster = (name and self._name(name) for name in named)
         choice = Choice.of(request.errors, request.level, clustered=bool(cluster))
         groups = AsGroups(cluster) if cluster else None
-        specs = [Spec(formula, weights, counts, order, cluster=groups) for formula in formulas]
+        specs = [
+            Spec(formula, weights, counts, order, cluster=groups, focus=request.focus)
+            for formula in formulas
+        ]
         keys = dict.fromkeys(key for spec in specs for key in spec.keys)
         wants = {key: Want.of(key, self._header_of[name_of(key)]) for key in keys}
         if by:

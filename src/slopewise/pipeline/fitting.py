@@ -15,6 +15,7 @@ from slopewise.checks.sampling import second_pass
 from slopewise.checks.timeline import with_timeline
 from slopewise.inference.choice import Covariances
 from slopewise.model.fitting import fit_model
+from slopewise.model.focus import require_focus
 from slopewise.model.spec import Spec
 from slopewise.pipeline.binding import Bound, bind
 from slopewise.pipeline.request import OUTLIERS, Request
@@ -27,7 +28,9 @@ from slopewise.tables.table import TypedTable
 def fit_data(data: Any, formula: str | None, options: Mapping[str, Any]) -> Result:
     request = Request.of(options)
     bound = bind(data, [formula], request)
-    return fit_bound(bound, bound.specs[0], request)
+    result = fit_bound(bound, bound.specs[0], request)
+    require_focus(result.model)
+    return result
 
 
 def fit_bound(bound: Bound, spec: Spec, request: Request) -> Result:

@@ -40,6 +40,7 @@ class Options(FileOptions, total=False):
     errors: str | None
     cluster: str | None
     level: float | None
+    focus: str | Sequence[str] | None
 
 
 def _refuse_unknown(options: Mapping[str, Any], known: Iterable[str]) -> None:
@@ -74,6 +75,7 @@ class Request:
     errors: Any = None
     cluster: str | None = None
     level: Any = None
+    focus: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any], by: str | None = None) -> "Request":
@@ -89,6 +91,8 @@ class Request:
         files = {k: v for k, v in options.items() if k in FileOptions.__annotations__}
         given = {k: v for k, v in options.items() if k not in files and v is not None}
         given["without"] = tuple(map(str, without))
+        focus = options.get("focus") or ()
+        given["focus"] = (focus,) if isinstance(focus, str) else tuple(map(str, focus))
         return cls(read_options(files), **given, by=by)
 
     def rows_without(self, length: int) -> Array:
@@ -117,6 +121,7 @@ class Request:
         ]
         repeated = ("counts", "order", "label", "by", "cluster", "errors", "level")
         pairs += [(name, getattr(self, name)) for name in repeated]
+        pairs += [("focus", term) for term in self.focus]
         # A scheduler changes where the work is done, not its result, and its address is private.
         for option in (each for each in fields(self.file_options) if each.name != "scheduler"):
             value = getattr(self.file_options, option.name)

@@ -76,6 +76,7 @@ _DESIGN = record(
     axes=many(_AXIS),
     target=_AXIS,
     absorbed=optional(_ABSORBED),
+    focus=_TEXTS,
 )
 _DROPPED = record(Dropped, count=WHOLE, rows=_ROWS, reasons=pairs(TEXT, WHOLE))
 _TOTALS = record(
