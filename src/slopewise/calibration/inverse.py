@@ -23,6 +23,11 @@ class Curve:
 
     def __post_init__(self) -> None:
         design = self.model.design
+        if design.splines:
+            raise FitError(
+                "A spline can turn, so it is not run backwards. Calibrate with a line or a "
+                'square, as in "y ~ x + x^2", or on logs, as in "log(y) ~ log(x)".'
+            )
         powers = [power for column in design.columns for _, power in column.powers]
         simple = len(design.bases) == len(design.inputs) == 1 and max(powers) <= 2
         if not simple or inverted(design.bases[0], 1.0) is None:

@@ -16,7 +16,19 @@ from slopewise.formula.expressions import (
     columns_of,
 )
 from slopewise.formula.tokens import Tokens
-from slopewise.formula.tree import CALENDAR, Constant, Dot, Factor, Node, Product, Season, Sum, Tree
+from slopewise.formula.tree import (
+    CALENDAR,
+    SPLINE_SIZES,
+    USUAL_SPLINE,
+    Constant,
+    Dot,
+    Factor,
+    Node,
+    Product,
+    Season,
+    Sum,
+    Tree,
+)
 from slopewise.words import quoted
 
 
@@ -45,7 +57,12 @@ def _absorbed(tokens: Tokens) -> str:
     start = tokens.ahead
     term = _term(tokens)
     plain = isinstance(term, Factor) and isinstance(term.base, Name) and term.power == 1
-    if not (isinstance(term, Factor) and plain) or term.season or tokens.ahead.kind in (":", "*"):
+    if (
+        not (isinstance(term, Factor) and plain)
+        or term.season
+        or term.spline
+        or tokens.ahead.kind in (":", "*")
+    ):
         tokens.fail('Only plain columns can be absorbed, as in "y ~ x | firm + year".', start.place)
     return columns_of(term.base)[0]
 
@@ -98,6 +115,8 @@ def _term(tokens: Tokens) -> Node:
         return group
     if tokens.at_call and start.text in ("C", "season", *CALENDAR):
         return _categories(tokens, start.text)
+    if tokens.at_call and start.text == "spline":
+        return _spline(tokens)
     if start.kind not in ("name", "ticked"):
         tokens.unexpected("a column name (arithmetic goes inside I())")
     expression = _power(tokens)
@@ -123,6 +142,25 @@ def _categories(tokens: Tokens, function: str) -> Factor:
             tokens.fail("The length of a cycle is a positive number.", length.place)
     tokens.expect(")", '")"')
     return Factor(Name(column.text), as_category=True, season=season)
+
+
+def _spline(tokens: Tokens) -> Factor:
+    tokens.take("name")
+    tokens.take("(")
+    start, argument, size = tokens.ahead, _arithmetic(tokens), USUAL_SPLINE
+    if not columns_of(argument):
+        tokens.fail("A term must name a column.", start.place)
+    if tokens.take(","):
+        given = tokens.ahead
+        if not tokens.take("number") or float(given.text) not in SPLINE_SIZES:
+            tokens.fail(
+                f"A spline has {SPLINE_SIZES[0]} to {SPLINE_SIZES[-1]} columns, "
+                "as in spline(x, 6).",
+                given.place,
+            )
+        size = int(float(given.text))
+    tokens.expect(")", '")"')
+    return Factor(argument, spline=size)
 
 
 def _arithmetic(tokens: Tokens) -> Expression:
@@ -154,11 +192,17 @@ def _power(tokens: Tokens) -> Expression:
 def _atom(tokens: Tokens) -> Expression:
     token = tokens.ahead
     if tokens.at_call:
+        if token.text == "spline":
+            tokens.fail(
+                "A spline is a whole term, right of the ~. Put any arithmetic inside it, "
+                "as in y ~ spline(log(x)).",
+                token.place,
+            )
         if token.text != "I" and token.text not in FUNCTIONS:
             tokens.fail(
                 f"{quoted(token.text)} is not a function here. Use log, log2, log10, exp, sqrt, "
-                "I, C, month, quarter, weekday, hour or season, or put backticks around a whole "
-                "column name.",
+                "I, C, spline, month, quarter, weekday, hour or season, or put backticks around "
+                "a whole column name.",
                 token.place,
             )
         tokens.take("name")

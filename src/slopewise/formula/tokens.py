@@ -57,6 +57,8 @@ class Tokens:
         character = self._text[place]
         if character == "`":
             self.fail("This backtick needs a name and a closing backtick.", place)
+        if character == "=" and re.search(r"spline\(.*,\s*\w+\s*$", self._text[:place]):
+            self.fail("Give a spline's number of columns with no name: spline(x, 6).", place)
         if character == "=":
             self.fail('Write "~" between the target and the features: y ~ x.', place)
         self.fail(

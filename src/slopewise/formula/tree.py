@@ -17,6 +17,7 @@ from slopewise.words import exact
 Season = str | float
 """One of `CALENDAR`, or the length of a cycle."""
 CALENDAR = ("month", "quarter", "weekday", "hour")
+SPLINE_SIZES, USUAL_SPLINE = range(2, 31), 4
 
 
 def season_spelled(season: Season, column: str) -> str:
@@ -27,15 +28,19 @@ def season_spelled(season: Season, column: str) -> str:
 
 @dataclass(frozen=True)
 class Factor:
-    """One quantity to a whole power, or a column taken as categories by `C()` or by season."""
+    """A quantity to a whole power or as a spline, or a column as categories or seasons."""
 
     base: Expression
     power: int = 1
     as_category: bool = False
     season: Season | None = None
+    spline: int = 0
+    """How many columns its natural cubic spline has; 0 for none."""
 
     def spelled(self, quote: Callable[[str], str] = backticked) -> str:
         text = spelled(self.base, quote)
+        if self.spline:
+            return f"spline({text}{f', {self.spline}' * (self.spline != USUAL_SPLINE)})"
         if self.as_category:
             return f"C({text})" if self.season is None else season_spelled(self.season, text)
         match self.base:

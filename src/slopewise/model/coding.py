@@ -17,6 +17,7 @@ from slopewise.tables.columns import Key
 
 Powers = tuple[tuple[int, int], ...]
 Levels = tuple[tuple[Key, int], ...]
+Pieces = tuple[tuple[int, int], ...]
 # A category with this many levels is summed by level instead of being spread over columns.
 WIDE_LEVELS = 10
 
@@ -34,6 +35,8 @@ class DesignColumn:
     """The table columns behind it."""
     stands_alone: bool = False
     """Whether those appear in no other term, so that it has one plain meaning."""
+    pieces: Pieces = ()
+    """Further factors: a spline's place in `Coding.splines`, and which of its columns."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Coding:
         numeric = (f.base for f in formula.factors if self.category_of(f) is None)
         self.bases: tuple[Expression, ...] = tuple(dict.fromkeys(numeric))
         self.base_place = {base: place for place, base in enumerate(self.bases)}
+        self.splines = tuple(factor for factor in formula.factors if factor.spline)
         self.first = 0 if formula.intercept else 1
         codings = list(self._codings())
         count = sum(math.prod(map(len, coding)) for coding in codings)
@@ -64,9 +68,9 @@ class Coding:
         for place, (term, coding) in enumerate(zip(formula.terms, codings, strict=True)):
             # As in R, the first factor's levels change fastest.
             self.all += [self._column(place, term, pick[::-1]) for pick in product(*coding[::-1])]
-        self._place: dict[tuple[Powers, Levels], int] = {}
+        self._place: dict[tuple[Powers, Levels, Pieces], int] = {}
         for place, column in enumerate(self.all[self.first :], self.first):
-            self._place.setdefault((column.powers, column.levels), place)
+            self._place.setdefault((column.powers, column.levels, column.pieces), place)
 
     def category_of(self, factor: Factor) -> Key | None:
         key = keys_of(factor)[0]
@@ -80,39 +84,51 @@ class Coding:
         for term in self.formula.terms:
             keys = [self.category_of(factor) for factor in term]
             firsts = (int(frozenset(term) - {factor} in present) for factor in term)
-            coded = zip(firsts, keys, strict=True)
-            yield [range(first, len(self.levels[key])) if key else range(1) for first, key in coded]
+            coded = zip(firsts, keys, term, strict=True)
+            yield [
+                range(first, len(self.levels[key])) if key else range(factor.spline or 1)
+                for first, key, factor in coded
+            ]
             if len(term) == 1 and keys[0]:
                 present.add(frozenset())
 
     def _column(self, place: int, term: Term, pick: tuple[int, ...]) -> DesignColumn:
-        names, levels = [], []
+        names, levels, pieces = [], [], []
         powers: Counter[int] = Counter()
         for factor, level in zip(term, pick, strict=True):
             if key := self.category_of(factor):
                 names.append(f"{key}[{self.levels[key][level]}]")
                 levels.append((key, level))
+            elif factor.spline:
+                names.append(f"{factor.spelled(str)}[{level + 1}]")
+                pieces.append((self.splines.index(factor), level))
             else:
                 names.append(factor.spelled(str))
                 powers[self.base_place[factor.base]] += factor.power
         keys, raised = self._keys[place], tuple(sorted(powers.items()))
-        alone = all(self._uses[key] == 1 for key in keys)
-        return DesignColumn(":".join(names), place, raised, _sorted(levels), keys, alone)
+        alone = not pieces and all(self._uses[key] == 1 for key in keys)
+        return DesignColumn(
+            ":".join(names), place, raised, _sorted(levels), keys, alone, tuple(sorted(pieces))
+        )
 
-    def place_of(self, powers: Powers, levels: Levels = ()) -> int | None:
-        return self._place.get((powers, levels))
+    def place_of(self, powers: Powers, levels: Levels = (), pieces: Pieces = ()) -> int | None:
+        return self._place.get((powers, levels, pieces))
 
-    def spanning(self, powers: Powers, levels: Levels) -> dict[int, int] | None:
+    def spanning(
+        self, powers: Powers, levels: Levels, pieces: Pieces = ()
+    ) -> dict[int, int] | None:
         """This product as a sum of the model's own columns, if it is one."""
-        if (place := self.place_of(powers, levels)) is not None:
+        if (place := self.place_of(powers, levels, pieces)) is not None:
             return {place: 1}
         for key, names in self.levels.items():
             rest = tuple(pair for pair in levels if pair[0] != key)
-            each = [self.place_of(powers, _sorted((*rest, (key, n)))) for n in range(len(names))]
+            each = [
+                self.place_of(powers, _sorted((*rest, (key, n))), pieces) for n in range(len(names))
+            ]
             others = [place for place in each if place is not None]
             if rest == levels and len(others) == len(each):
                 return dict.fromkeys(others, 1)
-            whole = self.place_of(powers, rest)
+            whole = self.place_of(powers, rest, pieces)
             if rest != levels and whole is not None and len(others) == len(each) - 1:
                 return {whole: 1, **dict.fromkeys(others, -1)}
         return None
@@ -129,7 +145,7 @@ class Coding:
             base
             for column in self.all
             for powers, lowered in _lowerings(column.powers, allowed)
-            if lowered and self.spanning(powers, column.levels) is None
+            if lowered and self.spanning(powers, column.levels, column.pieces) is None
             for base, _ in lowered
         }:
             allowed = [ok and base not in blocked for base, ok in enumerate(allowed)]
@@ -143,7 +159,9 @@ class Coding:
             own, full = [Share(place, 1, ())], dict(column.powers)
             for powers, lowered in _lowerings(column.powers, list(self.centred)):
                 times = math.prod(math.comb(full[base], by) for base, by in lowered)
-                span = (self.spanning(powers, column.levels) or {}) if lowered else {}
+                span = (
+                    (self.spanning(powers, column.levels, column.pieces) or {}) if lowered else {}
+                )
                 own += [Share(raw, times * sign, lowered) for raw, sign in span.items()]
             shares.append(own)
         return shares
@@ -153,7 +171,7 @@ class Coding:
         """The main-effect design columns of the category with the most levels, if it has many."""
         by_term: dict[int, list[int]] = {}
         for place, column in enumerate(self.all):
-            if not column.powers and len(column.levels) == 1:
+            if not (column.powers or column.pieces) and len(column.levels) == 1:
                 by_term.setdefault(column.term, []).append(place)
         widest = max(by_term.values(), key=len, default=[])
         return widest if len(widest) >= WIDE_LEVELS and not self.formula.absorbed else []

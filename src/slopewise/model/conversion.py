@@ -20,6 +20,7 @@ from slopewise.formula.expressions import (
 )
 from slopewise.model.design import Axis
 from slopewise.model.model import Model
+from slopewise.model.splines import Spline
 from slopewise.tables.columns import AsCategory, Column, Key, name_of
 from slopewise.units.changes import Change
 
@@ -89,6 +90,11 @@ def _moved(axis: Axis, expression: Expression, free: bool, changes: Mapping[Key,
     return Axis(axis.centre * factor + offset, axis.scale / factor)
 
 
+def _with_moved_knots(spline: Spline, base: Expression, changes: Mapping[Key, Change]) -> Spline:
+    factor, offset = affine(base, changes)
+    return Spline(tuple(knot * factor + offset for knot in spline.knots))
+
+
 def _converted(column: Column, change: Change | None) -> Column:
     if change is None:
         return column
@@ -105,11 +111,12 @@ def converted(model: Model, changes: Mapping[Key, Change]) -> Model:
     variables = {key: _converted(held, changes.get(key)) for key, held in design.variables.items()}
     axes = tuple(_moved(axis, base, free, changes) for axis, base, free in moving)
     target = _moved(design.target, design.formula.target, bool(design.constant), changes)
+    splined = zip(design.splines, coding.splines, strict=True)
+    splines = tuple(_with_moved_knots(spline, term.base, changes) for spline, term in splined)
     factor, offset = np.array([affine(Name(key), changes) for key in design.numeric]).T
     lows, highs = totals.lows * factor + offset, totals.highs * factor + offset
     totals = replace(
         totals, lows=lows, highs=highs, sums=totals.sums * factor + offset * model.mass
     )
-    return Model(
-        replace(design, variables=variables, axes=axes, target=target), totals, model.solution
-    )
+    design = replace(design, variables=variables, axes=axes, target=target, splines=splines)
+    return Model(design, totals, model.solution)

@@ -15,6 +15,7 @@ from slopewise.formula.tree import Factor
 from slopewise.model.coding import Coding, DesignColumn, coding_for
 from slopewise.model.effects import Absorbed
 from slopewise.model.spec import feature_keys
+from slopewise.model.splines import Spline
 from slopewise.tables.columns import AsGroups, Column, Key
 
 # Beyond 2 to this power, squares of products risk overflow, so a base is rescaled.
@@ -53,6 +54,8 @@ class Design:
     absorbed: Absorbed | None = None
     focus: tuple[str, ...] = ()
     """The terms that the reader asked about, as written."""
+    splines: tuple[Spline, ...] = ()
+    """The knots of each of `coding.splines`."""
 
     @cached_property
     def features(self) -> tuple[Key, ...]:
@@ -132,6 +135,20 @@ class Design:
     def linear_column(self, base: int) -> int | None:
         return self.coding.place_of(((base, 1),))
 
+    @cached_property
+    def spline_bases(self) -> list[int]:
+        """The base that is each spline's argument."""
+        return [self.coding.base_place[factor.base] for factor in self.coding.splines]
+
+    def spline_columns(self, values: Mapping[Key, Array]) -> list[Array]:
+        pairs = zip(self.splines, self.coding.splines, strict=True)
+        return [spline.columns(evaluate(factor.base, values)) for spline, factor in pairs]
+
+    def origin(self, base: int) -> float:
+        """A base's value in the row that the intercept describes."""
+        splined = zip(self.spline_bases, self.splines, strict=True)
+        return next((spline.knots[0] for place, spline in splined if place == base), 0.0)
+
     def plain_column(self, key: Key) -> int | None:
         """The design column that holds this table column just as it is."""
         base = self.coding.base_place.get(Name(key)) if isinstance(key, str) else None
@@ -193,15 +210,25 @@ class Design:
     def row(self, bases: Mapping[int, float], levels: Mapping[Key, int], along: int = -1) -> Array:
         """One working row; with `along`, its rate of change per raw unit of that base."""
         working = [float(axis.working(bases[base])) for base, axis in enumerate(self.axes)]
+        splined = [
+            (s, np.array([bases[b]])) for s, b in zip(self.splines, self.spline_bases, strict=True)
+        ]
+        heights = [spline.columns(at)[:, 0] for spline, at in splined]
+        slopes = [spline.slopes(at)[:, 0] for spline, at in splined]
         row = np.zeros(len(self.coding.all))
         for place, column in enumerate(self.coding.all):
             if any(levels.get(key, 0) != level for key, level in column.levels):
                 continue
-            if along < 0 or along in dict(column.powers):
-                factors = {base: working[base] ** power for base, power in column.powers}
-                if power := dict(column.powers).get(along):
-                    factors[along] = power * working[along] ** (power - 1) * self.axes[along].scale
-                row[place] = math.prod(factors.values())
+            factors = [working[base] ** power for base, power in column.powers]
+            factors += [heights[spline][piece] for spline, piece in column.pieces]
+            if along < 0:
+                row[place] = math.prod(factors)
+                continue
+            rates = [(b, p * working[b] ** (p - 1) * self.axes[b].scale) for b, p in column.powers]
+            rates += [(self.spline_bases[s], slopes[s][piece]) for s, piece in column.pieces]
+            for n, (base, rate) in enumerate(rates):
+                if base == along:
+                    row[place] += math.prod([*factors[:n], rate, *factors[n + 1 :]])
         return row
 
 

@@ -16,6 +16,7 @@ from slopewise.tables.columns import Column, Key
 from slopewise.words import exact, listed
 
 _BLOCK_CELLS, _LARGEST_BLOCK_CELLS = 2**19, 2**22
+REMEDY = "Correct the data, change the formula, or leave such rows out with --without {rows}."
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,11 @@ class Encoder:
             axis.working(evaluate(base, values), None if home is None else dense[home])
             for base, axis, home in zip(coding.bases, design.axes, self.homes, strict=True)
         ]
+        splines = design.spline_columns(values)
         for row in self._products:
             column = coding.all[coding.dense[row]]
             factors = [bases[base] for base, power in column.powers for _ in range(power)]
+            factors += [splines[spline][piece] for spline, piece in column.pieces]
             factors += [codes[key] == level for key, level in column.levels]
             dense[row] = factors[0] if factors else 1
             for factor in factors[1:]:

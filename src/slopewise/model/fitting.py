@@ -13,6 +13,7 @@ from slopewise.formula.expressions import Name, columns_of
 from slopewise.model.absorbing import absorb
 from slopewise.model.design import Design
 from slopewise.model.encoding import Encoder
+from slopewise.model.knots import spline_for, tallied
 from slopewise.model.model import Model
 from slopewise.model.refinement import Gradient, gradient
 from slopewise.model.solution import Solution, root_of_gram, solve, solve_full
@@ -37,7 +38,7 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     """`every_digit=False` is for trial fits, which need no more than ten."""
     _require_numbers(table, spec)
     design = Design(spec.formula, _used_columns(table, spec), focus=spec.focus)
-    design = design.centred_on(table.head(_CENTRING_ROWS).values)
+    design = _with_knots(table, spec, design).centred_on(table.head(_CENTRING_ROWS).values)
     encoder = Encoder(design, table.columns)
     summer, size = Summer(spec, encoder), encoder.chunk_rows
     totals, gram = table.fold(summer.cross_products, merge_cross_products, size)
@@ -59,6 +60,15 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     if factors is None and _is_exact(model):
         model = replace(model, solution=replace(model.solution, exact=True))
     return model
+
+
+def _with_knots(table: Table, spec: Spec, design: Design) -> Design:
+    if not (factors := design.coding.splines):
+        return design
+    tallies, dropped = tallied(table, spec, factors)
+    if not len(tallies[0].values):
+        raise _no_rows(dropped)
+    return replace(design, splines=tuple(map(spline_for, factors, tallies)))
 
 
 def _fit_within(table: Table, spec: Spec, encoder: Encoder, totals: Totals, whole: Array) -> Model:
@@ -88,7 +98,9 @@ def _fit_within(table: Table, spec: Spec, encoder: Encoder, totals: Totals, whol
 
 def _require_numbers(table: Table, spec: Spec) -> None:
     target = columns_of(spec.formula.target)
-    transformed = (f for f in spec.formula.factors if f.power > 1 or not isinstance(f.base, Name))
+    transformed = (
+        f for f in spec.formula.factors if f.power > 1 or f.spline or not isinstance(f.base, Name)
+    )
     computed = [name for factor in transformed for name in columns_of(factor.base)]
     weights = columns_of(spec.weights) if spec.weights else ()
     for name in filter(None, (*target, *computed, *weights, spec.counts, spec.order)):

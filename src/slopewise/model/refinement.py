@@ -54,10 +54,11 @@ def _exact_columns(encoder: Encoder, chunk: Chunk) -> tuple[Array, Array]:
         return (high, low) if axis.scale == 1 else (high * axis.scale, low * axis.scale)
 
     bases = [working(base, axis) for base, axis in zip(coding.bases, design.axes, strict=True)]
-    codes = encoder.codes(chunk)
+    codes, splines = encoder.codes(chunk), design.spline_columns(chunk.values)
     high, low = np.empty((2, len(coding.all) + 1, len(chunk)))
     for place, column in enumerate(coding.all):
         factors = [bases[base] for base, power in column.powers for _ in range(power)]
+        factors += [(splines[spline][piece], 0.0) for spline, piece in column.pieces]
         product = factors[0] if factors else (1.0, 0.0)
         for factor in factors[1:]:
             product = doubled.multiply(product, factor)

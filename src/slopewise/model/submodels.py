@@ -43,7 +43,7 @@ def regress_on(model: Model, places: list[int], targets: Array) -> tuple[Array, 
 def alone(model: Model) -> Alone:
     design, coding, root = model.design, model.design.coding, model.solution.root
     if len(design.features) == 1:
-        blank = np.where(np.arange(len(coding.all)) == 0, np.nan, 1)
+        blank = np.array([np.nan if c.term < 0 or c.pieces else 1 for c in coding.all])
         return Alone(model.estimates * blank, model.std_errors * blank)
     estimates, errors = np.full((2, len(coding.all)), np.nan)
     target = root[:, -1] / design.target.scale + design.target.centre * root[:, 0]
@@ -51,7 +51,7 @@ def alone(model: Model) -> Alone:
     for place, column in enumerate(coding.all[1:], 1):
         several = len(column.powers) + len(column.levels) > 1
         constant = model.spreads[place] <= 1e-13 * abs(model.raw_root[0, place])
-        if place in done or several or constant:
+        if place in done or several or constant or column.pieces:
             continue
         places = own_columns(model, place)
         done.update(places)

@@ -11,11 +11,9 @@ from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Name
 from slopewise.model.design import Axis
-from slopewise.model.encoding import Encoder, refuse_undefined
+from slopewise.model.encoding import REMEDY, Encoder, refuse_undefined
 from slopewise.model.spec import Dropped, Spec, Usable, missing_in, usable
 from slopewise.tables.chunks import Chunk
-
-_REMEDY = "Correct the data, change the formula, or leave such rows out with --without {rows}."
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ class Summer:
     def _refuse(self, used: Usable) -> None:
         design = self.encoder.design
         names = [Name(key) for key in design.numeric]
-        refuse_undefined([*names, design.formula.target, *design.coding.bases], used.chunk, _REMEDY)
+        refuse_undefined([*names, design.formula.target, *design.coding.bases], used.chunk, REMEDY)
         raise DataError(
             "Some values are too large to square. Look for a wild cell, or use larger units."
         )

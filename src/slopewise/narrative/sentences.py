@@ -37,6 +37,8 @@ class Narrator:
             return f"{column.name} has no estimate, because it adds nothing to the terms before it."
         if not place or place in design.constant:
             return self._level(place)
+        if column.pieces:
+            return f"{column.name} is one column of a curve, and means nothing alone."
         is_plain = len(column.levels) + sum(power for _, power in column.powers) == 1
         if is_plain and design.columns[place].stands_alone:
             return self._plain(place) + self._held_fixed(set(design.columns[place].keys)) + "."
@@ -60,11 +62,14 @@ class Narrator:
         own = dict(design.columns[place].levels)
         zeros = []
         for number, base in enumerate(design.bases):
-            zero, column = inverted(base, 0.0), design.variables[columns_of(base)[0]]
+            zero, column = (
+                inverted(base, design.origin(number)),
+                design.variables[columns_of(base)[0]],
+            )
             if zero is None or not math.isfinite(zero):
-                zeros.append(f"{design.base_name(number)} is 0")
+                zeros.append(f"{design.base_name(number)} is {words.number(design.origin(number))}")
             else:
-                value = column.moment(0) if column.kind == "time" else words.number(float(zero))
+                value = column.moment(zero) if column.kind == "time" else words.number(float(zero))
                 zeros.append(f"{columns_of(base)[0]} is {value}")
         zeros = list(dict.fromkeys(zeros))
         if len(zeros) > _NAMED_FEATURES:

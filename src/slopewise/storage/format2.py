@@ -17,6 +17,7 @@ from slopewise.model.effects import Absorbed, Effect
 from slopewise.model.model import Model
 from slopewise.model.solution import Solution
 from slopewise.model.spec import Dropped
+from slopewise.model.splines import Spline
 from slopewise.model.totals import Totals
 from slopewise.narrative.setting import Setting
 from slopewise.pipeline.result import Result
@@ -51,7 +52,9 @@ _EXPRESSION: Codec = one_of(
     call=(Call, dict(function=TEXT, argument=_INNER)),
     binary=(Binary, dict(operator=TEXT, left=_INNER, right=_INNER)),
 )
-_FACTOR = record(Factor, base=_EXPRESSION, power=WHOLE, as_category=FLAG, season=_SEASON)
+_FACTOR = record(
+    Factor, base=_EXPRESSION, power=WHOLE, as_category=FLAG, season=_SEASON, spline=WHOLE
+)
 _FORMULA = record(
     Formula, target=_EXPRESSION, terms=many(many(_FACTOR)), intercept=FLAG, absorbed=_TEXTS
 )
@@ -77,6 +80,7 @@ _DESIGN = record(
     target=_AXIS,
     absorbed=optional(_ABSORBED),
     focus=_TEXTS,
+    splines=many(record(Spline, knots=many(NUMBER))),
 )
 _DROPPED = record(Dropped, count=WHOLE, rows=_ROWS, reasons=pairs(TEXT, WHOLE))
 _TOTALS = record(

@@ -85,6 +85,7 @@ def _widening(model: Model) -> tuple[list[int], Array, Array]:
     design, root = model.design, model.solution.root
     kept = model.solution.kept.tolist()
     places = [p for p in kept if len(design.columns[p].powers) + len(design.columns[p].levels) == 1]
+    places = [p for p in places if not design.columns[p].pieces]
     if not model.design.formula.intercept and design.constant:
         places = [p for p in places if p != min(design.constant)]
     columns = root[1:, places]  # Without its first row the root is centred.

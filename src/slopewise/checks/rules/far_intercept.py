@@ -21,8 +21,8 @@ def _findings(model: Model, _: Covariance) -> list[Evidence]:
     if not design.has_intercept:
         return []
     far = {}
-    for base in design.bases:
-        zero = inverted(base, 0.0)
+    for place, base in enumerate(design.bases):
+        zero = inverted(base, design.origin(place))
         if zero is not None:
             name = columns_of(base)[0]
             low, high = model.ranges[name]

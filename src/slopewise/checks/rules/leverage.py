@@ -45,6 +45,7 @@ def _detect(arbiter: Arbiter) -> Leverage | None:
     lone = _lone_levels(case, places)
     places = places[~np.isin(case.sample.chunk.numbers(places), list(lone))]
     slopes = [place for place in model.solution.kept.tolist() if model.design.columns[place].powers]
+    slopes = [place for place in slopes if not model.design.columns[place].pieces]
     return Leverage(lone, _deciding(case, places, slopes) if len(places) and slopes else None)
 
 
