@@ -151,7 +151,7 @@ class Case:
         moves = {}
         slopes = before.names[len(before.names) > 1 and before.design.has_intercept :]
         for name in terms or slopes:
-            if name in after.place_of:
+            if name in after.place_of and not before.design.columns[before.place_of[name]].pieces:
                 place = before.place_of[name]
                 move = abs(after.estimates[after.place_of[name]] - before.estimates[place])
                 moves[name] = np.nan_to_num(move / before.unit_errors[place], nan=-1)

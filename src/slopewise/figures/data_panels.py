@@ -12,6 +12,7 @@ from slopewise.checks.finding import Evidence, Refit
 from slopewise.figures.panel import Line, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted, on_axis
 from slopewise.formula.expressions import columns_of, evaluate, inverted
+from slopewise.model.course import Course
 from slopewise.model.model import Model
 from slopewise.narrative.quantities import coefficient_unit, rendered
 from slopewise.pipeline.result import Result
@@ -44,7 +45,7 @@ def _curve(result: Result, grid: Array, at: Mapping[Key, int]) -> tuple[Array, B
     return on_axis(design.variables[key], grid[defined]), batch
 
 
-def _each_level(model: Model, category: Key | None) -> list[tuple[str, dict[Key, int]]]:
+def each_level(model: Model, category: Key | None) -> list[tuple[str, dict[Key, int]]]:
     if category is None:
         return [("", {})]
     return [(name, {category: n}) for n, name in enumerate(model.design.levels[category])]
@@ -58,8 +59,12 @@ def data_panel(plotted: Plotted) -> Panel:
     key, category = shape
     low, high = model.ranges[key]
     grid = np.linspace(low - _BEYOND * (high - low), high + _BEYOND * (high - low), _GRID)
+    for spline in range(len(design.splines)):
+        # Even steps would miss the bends where a skewed feature has most of its rows.
+        if (course := Course(model, spline)).column:
+            grid = np.union1d(grid, course.grid)
     lines, bands = [], []
-    for name, at in _each_level(model, category):
+    for name, at in each_level(model, category):
         x, batch = _curve(result, grid, at)
         y, margins = batch.estimates, batch.mean_margins
         lines.append(Line("group" if category else "fit", x, y, name))
@@ -116,7 +121,7 @@ def remedy_panel(plotted: Plotted, found: Evidence) -> Panel | None:
         levels = (*wider.columns[category].levels, "")
         groups = [levels[code] for code in wider.take(plotted.points.rows).values[category]]
     ours, own = result.model.design.formula.target, refit.model.design.formula.target
-    for level, at in _each_level(refit.model, category):
+    for level, at in each_level(refit.model, category):
         inside = x[np.array(groups) == level] if groups else x
         if len(inside):
             grid = np.linspace(inside.min(), inside.max(), _GRID)

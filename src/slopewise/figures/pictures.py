@@ -12,6 +12,7 @@ from slopewise.checks.rules import rule_for
 from slopewise.checks.search.rule import Figure
 from slopewise.errors import OutputError
 from slopewise.figures import data_panels, residual_panels
+from slopewise.figures.curve_panels import curve_panels
 from slopewise.figures.panel import Line, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
 from slopewise.pipeline.grouping import Grouped
@@ -31,9 +32,10 @@ def panels(plotted: Plotted, kind: str) -> list[Panel]:
         residuals = residual_panels.residual_panel(plotted, term)
         if shown and shown[0].up == plotted.target_scale() and data_panels.drawable(result.model):
             return [shown[0], residuals]
-        return [data_panels.data_panel(plotted), *(shown or [residuals])]
+        lead = curve_panels(plotted)[:1] or [data_panels.data_panel(plotted)]
+        return [*lead, *(shown or [residuals])]
     if kind == "data":
-        return [data_panels.data_panel(plotted)]
+        return [*curve_panels(plotted)[:MOST_FEATURES], data_panels.data_panel(plotted)]
     if kind == "residuals":
         return [residual_panels.residual_panel(plotted, term) for term in ["", *features]]
     if kind == "added-variable":

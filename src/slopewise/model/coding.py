@@ -37,6 +37,12 @@ class DesignColumn:
     """Whether those appear in no other term, so that it has one plain meaning."""
     pieces: Pieces = ()
     """Further factors: a spline's place in `Coding.splines`, and which of its columns."""
+    label: str = ""
+    """Its name, less which of a spline's columns it is: those are only spoken of together."""
+
+    @property
+    def is_main_effect(self) -> bool:
+        return len(self.powers) + len(self.levels) + len(self.pieces) == 1
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Coding:
             raise too_many_terms(count)
         self._keys = [tuple(dict.fromkeys(k for f in t for k in keys_of(f))) for t in formula.terms]
         self._uses = Counter(key for keys in self._keys for key in keys)
-        self.all = [DesignColumn("Intercept", -1)]
+        self.all = [DesignColumn("Intercept", -1, label="Intercept")]
         for place, (term, coding) in enumerate(zip(formula.terms, codings, strict=True)):
             # As in R, the first factor's levels change fastest.
             self.all += [self._column(place, term, pick[::-1]) for pick in product(*coding[::-1])]
@@ -100,15 +106,17 @@ class Coding:
                 names.append(f"{key}[{self.levels[key][level]}]")
                 levels.append((key, level))
             elif factor.spline:
-                names.append(f"{factor.spelled(str)}[{level + 1}]")
+                names.append(factor.spelled(str))
                 pieces.append((self.splines.index(factor), level))
             else:
                 names.append(factor.spelled(str))
                 powers[self.base_place[factor.base]] += factor.power
         keys, raised = self._keys[place], tuple(sorted(powers.items()))
         alone = not pieces and all(self._uses[key] == 1 for key in keys)
+        numbers = (f"[{n + 1}]" if f.spline else "" for f, n in zip(term, pick, strict=True))
+        name, label = ":".join(map(str.__add__, names, numbers)), ":".join(names)
         return DesignColumn(
-            ":".join(names), place, raised, _sorted(levels), keys, alone, tuple(sorted(pieces))
+            name, place, raised, _sorted(levels), keys, alone, tuple(sorted(pieces)), label
         )
 
     def place_of(self, powers: Powers, levels: Levels = (), pieces: Pieces = ()) -> int | None:

@@ -241,6 +241,8 @@ class Model:
 
     def named(self, term: str) -> str:
         """What to call a coefficient in a sentence."""
+        if term in self.place_of and (column := self.design.columns[self.place_of[term]]).pieces:
+            return f"the curve {column.label}"
         return "the slope" if self.noun == "line" else f"the coefficient of {term}"
 
     @cached_property

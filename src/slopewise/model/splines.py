@@ -33,6 +33,7 @@ class Spline:
         knots = np.array(self.knots)
         inside = _straight_at_the_ends(knots, _b_splines(knots))[:, 1:]
         cubics = np.pad(inside, ((0, 0), (0, 0), (1, 1)))
+        cubics[2, :, 1] = 0  # It has no bend at the first knot, but for rounding.
         cubics[:2, :, 0] = inside[:2, :, 0]
         cubics[0, :, -1] = inside[:, :, -1].sum(axis=0)
         cubics[1, :, -1] = np.arange(_DEGREE + 1) @ inside[:, :, -1]

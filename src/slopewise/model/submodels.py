@@ -130,12 +130,19 @@ def paths(model: Model, place: int) -> list[Path]:
     others = [p for p in model.solution.kept.tolist() if p and p not in own]
     slopes = regress_on(model, own, model.raw_root[:, others])[0][own.index(place)]
     mine = design.columns[place].keys
-    found = []
+    found: list[Path] = []
+    curves: dict[str, Path] = {}
     for other, slope in zip(others, slopes.tolist(), strict=True):
         column = design.columns[other]
         feature = next((key for key in column.keys if key not in mine), mine[0])
-        found.append(Path(column.name, str(feature), float(model.estimates[other]), slope))
-    return found
+        path = Path(column.label, str(feature), float(model.estimates[other]), slope)
+        if column.pieces:
+            # A fitted curve counts as one term, whose coefficient is 1.
+            so_far = curves[path.term].slope if path.term in curves else 0
+            curves[path.term] = replace(path, coefficient=1.0, slope=so_far + path.contribution)
+        else:
+            found.append(path)
+    return [*found, *curves.values()]
 
 
 def responsible(found: list[Path]) -> str:

@@ -11,8 +11,10 @@ from slopewise.caching import cached_property
 from slopewise.formula.expressions import Name, columns_of, inverted, logged
 from slopewise.inference.covariance import Covariance
 from slopewise.model.coding import DesignColumn
+from slopewise.model.course import Course
 from slopewise.model.model import Model
 from slopewise.narrative.comparisons import Difference
+from slopewise.narrative.curves import CurveReading
 from slopewise.narrative.quantities import target_unit, unit_of, value_text
 from slopewise.tables.columns import Key
 from slopewise.units.labels import singular, with_unit
@@ -38,11 +40,34 @@ class Narrator:
         if not place or place in design.constant:
             return self._level(place)
         if column.pieces:
-            return f"{column.name} is one column of a curve, and means nothing alone."
+            return self._curves[column.label]
         is_plain = len(column.levels) + sum(power for _, power in column.powers) == 1
         if is_plain and design.columns[place].stands_alone:
             return self._plain(place) + self._held_fixed(set(design.columns[place].keys)) + "."
         return self._at_stated_values(place)
+
+    @cached_property
+    def _curves(self) -> dict[str, str]:
+        """A spline's columns share one reading."""
+        columns = {column.label: column for column in self.model.design.columns if column.pieces}
+        return {label: self._curve(column) for label, column in columns.items()}
+
+    def _curve(self, column: DesignColumn) -> str:
+        design, course = self.model.design, Course(self.model, column.pieces[0][0])
+        own = columns_of(design.bases[course.base])
+        crossed = (c for c in design.columns if c.keys and set(own) & set(c.keys))
+        partners = list(dict.fromkeys(k for c in crossed for k in c.keys if k not in own))
+        points = [self._typical | dict(column.levels)]
+        if varied := [k for k in column.keys if k in partners and k not in design.levels]:
+            ends = (points[0] | {varied[0]: end} for end in self._low_and_high(varied[0]))
+            points = [point for point in ends if point != points[0]]
+        held = self._held_fixed({*own, *partners})
+        return " ".join(
+            CurveReading(course, self.quoted, point).sentence(
+                words.listed((self._state(key, point) for key in partners), 8), held
+            )
+            for point in points
+        )
 
     def _held_fixed(self, stated: set[Key]) -> str:
         absorbed = words.listed(self.model.design.formula.absorbed)
@@ -221,6 +246,8 @@ class Narrator:
 
     def _bends(self, key: Key) -> bool:
         design = self.model.design
+        if any(key in columns_of(factor.base) for factor in design.coding.splines):
+            return True
         held = (pair for place in design.places[key] for pair in design.columns[place].powers)
         powers = {pair for pair in held if key in columns_of(design.bases[pair[0]])}
         base = design.bases[next(iter(powers))[0]]

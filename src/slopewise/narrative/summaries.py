@@ -12,6 +12,7 @@ from slopewise.formula.expressions import backticked, columns_of
 from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 from slopewise.model.submodels import Alone, paths, responsible
+from slopewise.narrative.curves import curve_shift, spline_formulas
 from slopewise.narrative.parts import ExplainedGap, GapPart, MostInfluential
 from slopewise.narrative.quantities import difference_text
 from slopewise.tables.columns import name_of
@@ -65,14 +66,19 @@ def _every_digit(value: float) -> str:
 def equation(model: Model) -> str:
     """Every digit, in a form that a spreadsheet or a program can take."""
     design, text = model.design, ""
+    together: dict[object, list[int]] = {}
     for place in model.solution.kept[bool(design.absorbed) :].tolist():
-        value, column = model.estimates[place], design.columns[place]
-        factors = [_every_digit(abs(value))]
-        for factor in model.design.formula.terms[column.term] if place else ():
+        column = design.columns[place]
+        together.setdefault((column.term, column.levels, column.pieces[1:]), []).append(place)
+    for places in together.values():
+        column = design.columns[places[0]]
+        value = 1 if column.pieces else model.estimates[places[0]]
+        factors = spline_formulas(model, places, _every_digit) or [_every_digit(abs(value))]
+        for factor in model.design.formula.terms[column.term] if places[0] else ():
             if key := design.category_of(factor):
                 name = backticked(columns_of(factor.base)[0])
                 factors.append(f"[{name} = {design.levels[key][dict(column.levels)[key]]}]")
-            else:
+            elif not factor.spline:
                 factors.append(factor.spelled().replace("I(", "(", 1))
         sign = "-" if value < 0 else "+"
         text += (f" {sign} " if text else sign.strip("+")) + "*".join(factors)
@@ -90,10 +96,12 @@ def most_influential(model: Model, influence: Influence, *, counted: bool) -> Mo
     moves, kept = model.loadings @ pull, model.telling
     without = model.estimates - moves
     sentence += f": without {'one copy of it' if counted else 'it'} "
+    place = int(kept[np.abs(moves[kept] / model.unit_errors[kept]).argmax()])
     if np.isnan(pull).any():
         sentence += "the fit cannot be made."
+    elif model.design.columns[place].pieces:
+        sentence += f"{curve_shift(model, place, pull)}."
     else:
-        place = int(kept[np.abs(moves[kept] / model.unit_errors[kept]).argmax()])
         name = model.design.columns[place].name
         before, after = (words.number(v[place], 3, zeros=True) for v in (model.estimates, without))
         sentence += model.named(name) if place or model.noun == "line" else "the mean"
@@ -131,10 +139,12 @@ def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
     feature = responsible(found)
     main = next(path for path in found if path.feature == feature)
     design = model.design
-    own, other = design.columns[place], design.columns[model.place_of[main.term]]
+    own, other = design.columns[place], next(c for c in design.columns if c.label == main.term)
     rows = f"{name} rows" if own.levels else f"rows that are higher in {name}"
     tendency = f"tend to be {'higher' if main.slope > 0 else 'lower'} in {main.term}"
-    if not other.powers:
+    if other.pieces:
+        tendency = f"tend to lie where {main.term} is {'higher' if main.slope > 0 else 'lower'}"
+    elif not other.powers:
         tendency = f"are {'more' if main.slope > 0 else 'less'} often {main.term}"
     sentence = (
         f"Alone, {name} has a coefficient of {words.number(alone)}, not {words.number(fixed)}, "

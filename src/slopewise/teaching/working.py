@@ -121,6 +121,8 @@ def work(fit: Result, line: str | None = None, *, flip: bool = False) -> Working
         raise FitError(f"{name} only repeats the other terms. Remove it from the formula.")
     if model.design.absorbed:
         raise FitError("A worked table shows every term. Write C(name) for an absorbed column.")
+    if model.design.splines:
+        raise FitError("A spline is too long to work by hand. Use a square, as in x + x^2.")
     if data.spec.weights or data.spec.counts:
         raise FitError("A worked table counts every row once. Leave out the weights or counts.")
     sample, design = data.case.sample, model.design

@@ -67,6 +67,8 @@ def _redundant(case: Case) -> Evidence:
     terms = tuple(dict.fromkeys(columns[place].name for place in involved))
     repeating = list(relations(model))
     lost, one = words.listed(columns[place].name for place in repeating), len(repeating) == 1
+    if all(columns[place].pieces for place in repeating):
+        return _redundant_curve(tuple(dict.fromkeys(columns[place].label for place in repeating)))
     absorbed = words.listed(model.design.formula.absorbed)
     phrase = (
         f"Once each {absorbed} has its own level, " if absorbed else "In every row, ",
@@ -80,12 +82,21 @@ def _redundant(case: Case) -> Evidence:
     return Evidence(RULE.kind, "warning", headline, phrase, terms, refit=refit)
 
 
+def _redundant_curve(terms: tuple[str, ...]) -> Evidence:
+    headline = f"part of {words.listed(terms, 4)} only repeats what the other terms say"
+    sentence = (
+        f"Part of {words.listed(terms)} has no estimate (collinearity). Either another term "
+        "holds that part, as x does beside spline(x), or a group has no rows along part of the "
+        "curve. Remove that term, or give the spline fewer columns."
+    )
+    return Evidence(RULE.kind, "warning", headline, sentence, terms)
+
+
 def _widening(model: Model) -> tuple[list[int], Array, Array]:
     """Main effects, how much wider other features make each interval, and the couplings."""
     design, root = model.design, model.solution.root
     kept = model.solution.kept.tolist()
-    places = [p for p in kept if len(design.columns[p].powers) + len(design.columns[p].levels) == 1]
-    places = [p for p in places if not design.columns[p].pieces]
+    places = [p for p in kept if design.columns[p].is_main_effect]
     if not model.design.formula.intercept and design.constant:
         places = [p for p in places if p != min(design.constant)]
     columns = root[1:, places]  # Without its first row the root is centred.
@@ -103,6 +114,7 @@ def _widening(model: Model) -> tuple[list[int], Array, Array]:
             families.setdefault(design.columns[place].keys, []).append(row)
         for rows in (rows for rows in families.values() if len(rows) > 1):
             inflation[rows] /= row_squares(_inverse_root(columns[:, rows]))
+    inflation[[bool(design.columns[p].pieces) for p in places]] = 1  # None is read alone.
     return places, np.sqrt(inflation), inverse
 
 
@@ -121,7 +133,7 @@ def _tangled(case: Case, quoted: Covariance) -> Evidence | None:
     # The terms that are much widened, and those on which the worst one leans.
     leaning = np.abs(inverse @ inverse[worst]) / (inverse[worst] @ inverse[worst]) > 0.25
     chosen = np.flatnonzero((widening >= WIDER) | leaning)
-    terms = tuple(design.columns[places[row]].name for row in chosen)
+    terms = tuple(dict.fromkeys(design.columns[places[row]].label for row in chosen))
     widened = [places[row] for row in np.flatnonzero(widening >= WIDER)]
     solution = model.solution
     inverse = solution.inverse[solution.kept.searchsorted(widened)]
