@@ -2,9 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# A value this small beside its own uncertainty is what rounding has left of a zero.
+_NOISE = 1e-9
+# Two numbers that need more than this many further digits to differ are the same to a reader.
+_FURTHER_DIGITS = 2
 
 
 def visible(text: str) -> str:
@@ -47,8 +51,37 @@ def digits_for(value: float, margin: float | None) -> int:
     return min(12, max(2, digits))
 
 
-def measured(value: float, margin: float | None) -> str:
-    return number(value, digits_for(value, margin), zeros=bool(margin))
+def measured(value: float, margin: float | None, further: int = 0) -> str:
+    """To the second digit of its uncertainty, and `further` digits more."""
+    if margin and abs(value) < _NOISE * margin < math.inf:
+        return "0"
+    return number(value, digits_for(value, margin) + further, zeros=bool(margin))
+
+
+def significant(value: float, further: int = 0) -> str:
+    return number(value, 3 + further, zeros=True)
+
+
+def apart(
+    first: float, second: float, write: Callable[[float, int], str] = significant
+) -> tuple[str, str] | None:
+    """Both with enough digits to differ, or None if they are the same to a reader.
+
+    `write` takes a value and how many further digits to give it, as `r_squared` does.
+    """
+    for further in range(_FURTHER_DIGITS + 1):
+        one, other = write(first, further), write(second, further)
+        if _bare(one) != _bare(other) and not math.isclose(first, second):
+            return one, other
+    return None
+
+
+def contrasted(
+    new: float, old: float, write: Callable[[float, int], str] = significant, link: str = "not"
+) -> str:
+    """What follows "is": "2.004, not 2.001", or "still 2.00"."""
+    pair = apart(new, old, write)
+    return f"{pair[0]}, {link} {pair[1]}" if pair else f"still {write(old, 0)}"
 
 
 def span(low: float, high: float) -> str:
@@ -69,12 +102,12 @@ def percent(share: float) -> str:
     return number(100 * share, digits) + "%"
 
 
-def r_squared(value: float | None) -> str:
+def r_squared(value: float | None, further: int = 0) -> str:
     if value is None or not math.isfinite(value):
         return "undefined"
     if abs(value) >= 1000:
-        return number(value)
-    return f"{value:.4f}" if value > 0.995 else f"{value:z.3f}"
+        return number(value, 3 + further)
+    return f"{value:z.{(4 if value > 0.995 else 3) + further}f}"
 
 
 def chance(p_value: float) -> str:
