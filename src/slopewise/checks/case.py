@@ -69,6 +69,10 @@ class Case:
     labels: Labeller
     spares: Spares
     timeline: Timeline = field(default_factory=Timeline)
+    origin: Measurer | None = None
+    """That of the user's own model, where this case has another."""
+    _wider: dict[tuple[Key, ...], "Case"] = field(default_factory=dict, init=False)
+    _models: dict[tuple[Any, ...], Model | None] = field(default_factory=dict, init=False)
 
     @property
     def model(self) -> Model:
@@ -77,6 +81,11 @@ class Case:
     @property
     def spec(self) -> Spec:
         return self.measurer.spec
+
+    @property
+    def ranges(self) -> dict[Key, tuple[float, float]]:
+        """Over all the rows that the user's model has."""
+        return (self.origin or self.measurer).model.ranges
 
     @cached_property
     def grain(self) -> float:
@@ -88,6 +97,10 @@ class Case:
         rows = union(self.spec.without, np.asarray(without, np.int64))
         return replace(self.spec, formula=formula or self.spec.formula, without=rows)
 
+    def spec_of(self, refit: Refit) -> Spec:
+        weights = parse_expression(refit.weights) if refit.weights else self.spec.weights
+        return replace(self.changed(refit.formula, refit.without), weights=weights)
+
     def table_for(self, spec: Spec) -> Table:
         return reduce(
             self.spares.add, (k for k in spec.keys if k not in self.table.columns), self.table
@@ -95,7 +108,16 @@ class Case:
 
     def with_column(self, key: Key) -> "Case":
         """The same case, with one more of the table's columns at hand."""
-        table = self.spares.add(self.table, key)
+        return self._on(self.spares.add(self.table, key))
+
+    def for_spec(self, spec: Spec) -> "Case":
+        """The same case, with every column that `spec` reads at hand."""
+        keys = tuple(key for key in spec.keys if key not in self.table.columns)
+        if keys and keys not in self._wider:
+            self._wider[keys] = self._on(self.table_for(spec))
+        return self._wider[keys] if keys else self
+
+    def _on(self, table: Table) -> "Case":
         chunk = table.take(self.sample.chunk.numbers())
         sample = replace(self.sample, chunk=chunk, measures=self.measurer.measure(chunk))
         return replace(self, table=table, sample=sample)
@@ -118,8 +140,10 @@ class Case:
         spec = self.changed(formula and expand(parse_formula(formula.text)), without)
         if weights:
             spec = replace(spec, weights=parse_expression(weights))
-        model = attempt(self.table_for(spec), spec)
         rows = tuple(spec.without.tolist())
+        if (key := (spec.formula.text, rows, weights)) not in self._models:
+            self._models[key] = attempt(self.table_for(spec), spec)
+        model = self._models[key]
         return Refit(spec.formula, rows, weights, model=model) if model else None
 
     def under(self, spec: Spec, model: Model | None = None) -> "Case | None":
@@ -137,11 +161,14 @@ class Case:
             rows = measurer.measure(chunk)
         kept = np.isin(self.sample.chunk.numbers(), rows.used.chunk.numbers(), assume_unique=True)
         sample = Sample(rows.used.chunk, rows, self.sample.rate, self.sample.standout[kept])
-        return replace(self, measurer=measurer, sample=sample)
+        return replace(self, measurer=measurer, sample=sample, origin=self.origin or self.measurer)
 
     def name_rows(self, rows: Sequence[int] | Array, style: Callable[[str], str] = str) -> Private:
         labels = self.labels(np.asarray(rows[:_NAMED_ROWS]))
         return Private(style(name_rows(rows, labels)), style(name_rows(rows, None)))
+
+    def both_estimates(self, refit: Refit, name: str) -> Phrase:
+        return Estimate(name, refitted=True), ", not ", Estimate(name)
 
     def slope_change(self, refit: Refit | None, terms: Sequence[str] = ()) -> Phrase:
         """ "the slope is 0.345, not 0.500", for the coefficient that the refit moves most."""
@@ -158,7 +185,7 @@ class Case:
         if not moves or max(moves.values()) < 0:
             return ()
         name = max(moves, key=moves.__getitem__)
-        change = " is ", Estimate(name, refitted=True), ", not ", Estimate(name)
+        change = " is ", self.both_estimates(refit, name)
         if after.totals.rows == before.totals.rows:
             return before.named(name), change
         old, new = (model.estimates[model.place_of[name]] for model in (before, after))

@@ -9,6 +9,7 @@ import numpy as np
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Unchecked
+from slopewise.checks.remedy.offering import remedied
 from slopewise.checks.rules import RANKS, RULES, rule_for
 from slopewise.checks.rules.precedences import PRECEDENCES
 from slopewise.checks.scatter import Scatter
@@ -40,6 +41,8 @@ class Diagnosis:
     extent: float
     influence: Influence | None
     tails: Tails | None = None
+    remedy: Evidence | None = None
+    """The one refit. Its headline says what is changed, and its phrase what comes of that."""
 
     @property
     def from_rows(self) -> list[Evidence]:
@@ -65,11 +68,12 @@ def diagnose(case: Case, scatter: Scatter, choice: Choice) -> tuple[Covariance, 
     arbiter = Arbiter(case, scatter, covariances, RULES, PRECEDENCES).settled()
     reports = [report for kind in RULES for report in arbiter.report(kind)]
     findings = [report for report in reports if isinstance(report, Evidence)]
+    findings, remedy = remedied(arbiter, findings)
     unchecked = [Unchecked(kind, reason) for kind, reason in arbiter.unchecked.items()]
     unchecked += [report for report in reports if isinstance(report, Unchecked)]
     influence = _most_influential(case, -scatter.top[1], findings) if case.model.has_noise else None
     errors = arbiter.hc3, arbiter.profile, scatter.press, scatter.extent
-    diagnosis = Diagnosis((), tuple(unchecked), *errors, influence, arbiter.tails)
+    diagnosis = Diagnosis((), tuple(unchecked), *errors, influence, arbiter.tails, remedy)
     return arbiter.quoted, diagnosis.with_findings(findings)
 
 

@@ -95,6 +95,12 @@ class Evidence:
     refit: Proposal | None = None
     outcome: Phrase = ""
     """What it does to the fit and what to do about it, where `phrase` is only the evidence."""
+    beside: Proposal | None = None
+    """A fit that its words quote, where that is no remedy."""
+
+    @property
+    def quotes(self) -> Proposal | None:
+        return self.beside or self.refit
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,14 @@ class Formula:
         """The columns on the right of the ~."""
         return tuple(dict.fromkeys(n for factor in self.factors for n in columns_of(factor.base)))
 
+    def beyond(self, other: "Formula") -> list[str]:
+        """What this one has and the other lacks, as each is written."""
+        known = {frozenset(term) for term in other.terms}
+        new: list[Term] = [(Factor(self.target),)] * (self.target != other.target)
+        new += [term for term in self.terms if frozenset(term) not in known]
+        names = [":".join(factor.spelled(str) for factor in term) for term in new]
+        return names + ["an intercept"] * (self.intercept and not other.intercept)
+
     def plus(self, *terms: Term) -> "Formula":
         known = {frozenset(term) for term in self.terms}
         added = [term for term in terms if frozenset(term) not in known]

@@ -130,7 +130,7 @@ class Account:
         return tuple(map(self._finding, self.diagnosis.findings)) if self.diagnosis else ()
 
     def _finding(self, found: Evidence) -> parts.Finding:
-        sentence = rendered((found.phrase, found.outcome), self.model, found.refit)
+        sentence = rendered((found.phrase, found.outcome), self.model, found.quotes)
         remedy = self._remedy(found.refit, found.kind) if found.refit else None
         if found.refit and found.refit.unconverted:
             sentence += " The refit is in the data's own units."

@@ -2,6 +2,7 @@
 
 from slopewise import words
 from slopewise.checks.diagnosis import Diagnosis
+from slopewise.checks.finding import Evidence
 from slopewise.checks.rules import RULES, rule_for
 from slopewise.model.model import Model
 from slopewise.narrative.parts import Verdict
@@ -14,11 +15,7 @@ def verdict_of(model: Model, diagnosis: Diagnosis | None, noun: str = "") -> Ver
     noun = noun or f"this {model.noun}"
     warnings = [finding for finding in diagnosis.findings if finding.level == "warning"]
     if warnings:
-        mild = all(rule_for(finding.kind).mild for finding in warnings)
-        opening = f"Read {noun} with care" if mild else f"Do not rely on {noun}"
-        first, *others = (rendered(finding.headline, model) for finding in warnings)
-        also = f" Also, {'; '.join(others)}." if others else ""
-        return Verdict("warning", f"{opening}: {first}.{also}")
+        return Verdict("warning", _warning(model, warnings, diagnosis.remedy, noun))
     rows = words.counted(model.totals.observations, "row")
     if model.df < RULES["outlier"].spare_rows:
         size = f"{rows} for {words.counted(model.rank, 'term')}"
@@ -32,3 +29,20 @@ def verdict_of(model: Model, diagnosis: Diagnosis | None, noun: str = "") -> Ver
     if model.df < RULES["uneven-spread"].spare_rows:
         sentence += f" With {rows}, only a large fault would show."
     return Verdict("clear", sentence)
+
+
+def _warning(model: Model, warnings: list[Evidence], remedy: Evidence | None, noun: str) -> str:
+    first, *others = (rendered(finding.headline, model) for finding in warnings)
+    also = f" Also, {'; '.join(others)}." if others else ""
+    # Without a refit to measure it by, a grave fault may have changed anything.
+    unmeasured = (f for f in warnings if not (remedy and f.refit) and not rule_for(f.kind).mild)
+    if any(unmeasured) or (remedy and remedy.level == "warning"):
+        opening = f"Do not rely on {noun}"
+    else:
+        opening = f"Read {noun} with care"
+    return f"{opening}: {first}.{also}{remedy_sentence(model, remedy) if remedy else ''}"
+
+
+def remedy_sentence(model: Model, remedy: Evidence) -> str:
+    phrase = " Refitted ", remedy.headline, ", ", remedy.phrase, ".", remedy.outcome
+    return rendered(phrase, model, remedy.refit)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from slopewise import words
 from slopewise.checks.diagnosis import model_findings
-from slopewise.checks.finding import Evidence, Part, Refit, Value, mapped
+from slopewise.checks.finding import Evidence, Part, Proposal, Refit, Value, mapped
 from slopewise.errors import UnitError
 from slopewise.model.conversion import converted
 from slopewise.model.model import Model
@@ -26,6 +26,8 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
     if diagnosis:
         kept = [_restated(found, changes) for found in diagnosis.from_rows]
         diagnosis = diagnosis.with_findings(kept + model_findings(model, result.quoted))
+        remedy = diagnosis.remedy and _restated(diagnosis.remedy, changes)
+        diagnosis = replace(diagnosis, remedy=remedy)
     setting = replace(result.setting, changes=(*result.setting.changes, *changes.values()))
     return replace(result, model=model, diagnosis=diagnosis, setting=setting)
 
@@ -48,10 +50,15 @@ def _restated(found: Evidence, changes: Mapping[Key, Change]) -> Evidence:
             return Value(part.column, changes[part.column].apply(part.value))
         return part
 
-    phrase, refit = mapped(found.phrase, restate), found.refit
-    if isinstance(refit, Refit) and not refit.unconverted:
-        try:
-            refit = replace(refit, model=converted(refit.model, changes))
-        except UnitError:
-            refit = replace(refit, unconverted=True)
-    return replace(found, phrase=phrase, refit=refit)
+    phrase, outcome = mapped(found.phrase, restate), mapped(found.outcome, restate)
+    refit, beside = (_converted_refit(each, changes) for each in (found.refit, found.beside))
+    return replace(found, phrase=phrase, outcome=outcome, refit=refit, beside=beside)
+
+
+def _converted_refit(refit: Proposal | None, changes: Mapping[Key, Change]) -> Proposal | None:
+    if not isinstance(refit, Refit) or refit.unconverted:
+        return refit
+    try:
+        return replace(refit, model=converted(refit.model, changes))
+    except UnitError:
+        return replace(refit, unconverted=True)

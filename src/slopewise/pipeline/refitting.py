@@ -1,4 +1,4 @@
-"""A finding's remedy as a whole new fit."""
+"""A remedy as a whole new fit."""
 
 from dataclasses import replace
 from functools import reduce
@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from slopewise import words
+from slopewise.checks.finding import Proposal
 from slopewise.errors import FitError
 from slopewise.formula.parser import parse_expression
 from slopewise.pipeline.binding import Bound
@@ -16,12 +17,7 @@ from slopewise.pipeline.result import Result
 
 def refit(result: Result, kind: str | None) -> Result:
     data = result.require_data()
-    findings = result.diagnosis.findings if result.diagnosis else ()
-    remedies = {found.kind: found.refit for found in reversed(findings) if found.refit}
-    if not (remedy := remedies.get(kind or next(reversed(remedies), ""))):
-        raise FitError(
-            f"No such finding has a remedy. Those that do: {words.listed(remedies) or 'none'}."
-        )
+    remedy = _proposal(result, kind)
     formula = remedy.formula
     weights = remedy.weights or result.setting.weights
     without, weighted = np.array(remedy.without, np.int64), weights and parse_expression(weights)
@@ -37,3 +33,16 @@ def refit(result: Result, kind: str | None) -> Result:
         if change.column in refitted.model.ranges:
             refitted = convert(refitted, {change.column: change.asked})
     return refitted
+
+
+def _proposal(result: Result, kind: str | None) -> Proposal:
+    diagnosis = result.diagnosis
+    findings = diagnosis.findings if diagnosis else ()
+    remedies = {found.kind: found.refit for found in reversed(findings) if found.refit}
+    if kind is None and diagnosis and diagnosis.remedy and diagnosis.remedy.refit:
+        return diagnosis.remedy.refit
+    if kind in remedies:
+        return remedies[kind]
+    lack = "The verdict offers no refit." if kind is None else "No such finding has a remedy."
+    others = words.listed((f'refit("{other}")' for other in remedies), last="or")
+    raise FitError(f"{lack} You can ask for {others}." if others else lack)

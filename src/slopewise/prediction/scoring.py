@@ -66,7 +66,8 @@ def score(data: Any, observed: str, predicted: str, request: Request) -> Scored:
     found = [replace(f, refit=None, outcome=()) for f in diagnosis.findings if f.kind in _APPLY]
     found = [*filter(None, [_bias(line, residual, miss, share)]), *found]
     unchecked = tuple(entry for entry in diagnosis.unchecked if entry.kind in _APPLY)
-    judged = replace(line, diagnosis=replace(diagnosis, findings=tuple(found), unchecked=unchecked))
+    diagnosis = replace(diagnosis, findings=tuple(found), unchecked=unchecked, remedy=None)
+    judged = replace(line, diagnosis=diagnosis)
     verdict = verdict_of(model, judged.diagnosis, "these predictions")
     if not residual:
         verdict = Verdict(

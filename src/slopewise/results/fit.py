@@ -88,7 +88,7 @@ class Fit(Result, Shown):
         return Fit.of(replace(self, quoted=quoted, data=data))
 
     def refit(self, kind: str | None = None) -> "Fit":
-        """The remedy of the first finding of this kind, fitted and checked in its turn."""
+        """The refit that the verdict offers, or that of one kind of finding, fully checked."""
         from slopewise.pipeline.refitting import refit
 
         return Fit.of(refit(self, kind))

@@ -131,6 +131,7 @@ _FINDING = record(
     rows=_ROWS,
     refit=optional(_REMEDY),
     outcome=_PHRASE,
+    beside=optional(_REMEDY),
 )
 _DRIVER = one_of(
     base=(Base, dict(place=WHOLE)), category=(Category, dict(key=_KEY)), fitted=(Fitted, {})
@@ -148,6 +149,7 @@ _DIAGNOSIS = record(
     press=NUMBER,
     extent=NUMBER,
     influence=optional(_INFLUENCE),
+    remedy=optional(_FINDING),
 )
 _CHANGE = record(
     Change, column=TEXT, old=_MAYBE_TEXT, new=_MAYBE_TEXT, factor=NUMBER, offset=NUMBER, asked=TEXT

@@ -17,19 +17,27 @@ def shareable(result: Result) -> Result:
         influence = diagnosis.influence and Influence(diagnosis.influence.row)
         # One far row makes up most of HC3's matrix, and could be read back from it.
         hc3 = None if any(found.kind == "outlier" for found in findings) else diagnosis.hc3
-        diagnosis = replace(diagnosis, findings=findings, influence=influence, hc3=hc3)
+        remedy = diagnosis.remedy and _shared(diagnosis.remedy, result.model)
+        shared = replace(diagnosis, findings=findings, remedy=remedy)
+        diagnosis = replace(shared, influence=influence, hc3=hc3)
     return replace(result, model=_bare(result.model), diagnosis=diagnosis, setting=setting)
 
 
 def _shared(found: Evidence, model: Model) -> Evidence:
-    refit, phrases = found.refit, (found.headline, found.phrase, found.outcome)
-    # The difference between the fits with and without a row is that row.
-    if isinstance(refit, Refit) and refit.model.totals.rows != model.totals.rows:
-        refit = Proposal(refit.formula, refit.without, refit.weights, refit.unconverted)
-    elif isinstance(refit, Refit):
-        refit = replace(refit, model=_without_levels(refit.model))
+    phrases = found.headline, found.phrase, found.outcome
     headline, phrase, outcome = (list(parts_of(each, shared=True)) for each in phrases)
-    return replace(found, headline=headline, phrase=phrase, outcome=outcome, refit=refit)
+    refit, beside = (_shared_refit(each, model) for each in (found.refit, found.beside))
+    worded = replace(found, headline=headline, phrase=phrase, outcome=outcome)
+    return replace(worded, refit=refit, beside=beside)
+
+
+def _shared_refit(refit: Proposal | None, model: Model) -> Proposal | None:
+    if not isinstance(refit, Refit):
+        return refit
+    # The difference between the fits with and without a row is that row.
+    if refit.model.totals.rows != model.totals.rows:
+        return Proposal(refit.formula, refit.without, refit.weights, refit.unconverted)
+    return replace(refit, model=_without_levels(refit.model))
 
 
 def _bare(model: Model) -> Model:

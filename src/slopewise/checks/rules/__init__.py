@@ -9,6 +9,7 @@ _FILES = {
     "curve": 40,
     "outlier": 30,
     "uneven_spread": 100,
+    "long_tail": 105,
     "pattern": 50,
     "dependence": 90,
     "season": 45,

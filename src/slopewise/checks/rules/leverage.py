@@ -10,8 +10,10 @@ from slopewise.arrays import Array
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Private, Refit
 from slopewise.checks.rules.overfit import could_be_one_row
+from slopewise.checks.rules.scales import logged_feature
+from slopewise.checks.rules.uneven_spread.proportional import is_dilution
 from slopewise.checks.search.arbiter import Arbiter
-from slopewise.checks.search.rule import Rule
+from slopewise.checks.search.rule import Mending, Rule, Step
 from slopewise.model.measures import PINNED
 from slopewise.model.submodels import at_the_means
 
@@ -119,9 +121,9 @@ def _warning(case: Case, found: Deciding) -> Evidence:
         f" {'lies' if one else 'lie'} far from the rest and ",
         "supplies " if one else "each supply ",
         "all" if found.pinned else Private(most, "most"),
-        f" of what is known about {what} (leverage). Without {'it' if one else 'them'} ",
-        case.slope_change(found.refit, terms) or "there is no such slope",
-        f". Check {'that row' if one else 'those rows'}, and add rows in the gap if you can.",
+        f" of what is known about {what} (leverage).",
+        "" if found.refit else f" Without {'it' if one else 'them'} there is no such slope.",
+        f" Check {'that row' if one else 'those rows'}, and add rows in the gap if you can.",
     )
     how = "alone" if found.pinned or found.shares.min() > ALWAYS else "largely"
     headline = case.name_rows(rows), f" {how} {'decides' if one else 'decide'} {what}"
@@ -130,8 +132,15 @@ def _warning(case: Case, found: Deciding) -> Evidence:
     )
 
 
+def _logs(arbiter: Arbiter, trial: Case) -> Iterator[Step]:
+    design, terms = arbiter.case.model.design, arbiter.facts(RULE.kind).deciding.terms
+    column = design.columns[arbiter.case.model.place_of[terms[0]]]
+    if change := logged_feature(trial, design.bases[column.powers[0][0]]):
+        yield Step(RULE.kind, change)
+
+
 def _without_deciding_rows(case: Case, facts: Leverage) -> Case | None:
-    if not facts.deciding or not facts.deciding.refit:
+    if not facts.deciding or not facts.deciding.refit or is_dilution(case):
         return None
     rest = facts.deciding.refit.model
     if not rest.has_noise or rest.rank < case.model.rank or rest.df < 2:
@@ -146,5 +155,10 @@ RULE = Rule(
     sets_aside=_without_deciding_rows,
     explains=("overfit",),
     accounts_for=lambda arbiter, facts, _: facts.deciding and could_be_one_row(arbiter.case.model),
+    mending=Mending(
+        lambda arbiter: (facts := arbiter.facts("leverage")) and facts.deciding,
+        openings=_logs,
+        rows=lambda arbiter: arbiter.facts("leverage").deciding.rows,
+    ),
     figures=("refit", "leverage"),
 )

@@ -12,7 +12,7 @@ from slopewise.checks.rules.curve import MANY_OUTLIERS, scattered_share
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import log_choices
 from slopewise.checks.search.competition import Competition
-from slopewise.checks.search.rule import Rule
+from slopewise.checks.search.rule import Mending, Rule
 from slopewise.checks.search.scene import Scene, fixed_noise
 from slopewise.model.drivers import Base, Driver
 
@@ -47,7 +47,7 @@ def _accounts_for(arbiter: Arbiter, _: object, other: Rule) -> bool:
     """A pattern that outlasts every remedy is the cause, and the half-remedies were not."""
     outliers = scattered_share(arbiter.search)
     if other.kind == "curve":
-        return outliers > MANY_OUTLIERS or not arbiter.facts("curve").refit
+        return outliers > MANY_OUTLIERS
     return other.kind != "outlier" or outliers > _FEW_OUTLIERS
 
 
@@ -159,6 +159,7 @@ RULE = Rule(
     explains=("curve", "outlier", "uneven-spread"),
     persists=_left_over,
     accounts_for=_accounts_for,
+    mending=Mending(lambda arbiter: arbiter.facts("pattern")),
     figures=("along-term",),
     fault="pattern",
     shows="form a pattern",

@@ -46,6 +46,21 @@ class MisfitOverScatter(Precedence):
         return self.MISFIT_SHARE * float(max(sizes, default=0))
 
 
+class SplineOverItsMisfit(Precedence):
+    """The same holds for a spline of the model's own, in data that it follows all but exactly."""
+
+    NEGLIGIBLE = 0.03
+
+    def review(self, search: Competition, cause: Cause, others: Sequence[Cause]) -> Cause | None:
+        model = search.case.model
+        if not any(factor.spline for factor in model.design.formula.factors):
+            return cause
+        least = self.NEGLIGIBLE * math.sqrt(model.total / model.totals.observations) / model.noise
+        if isinstance(cause, Outliers):
+            return cause if np.abs(cause.offsets).max() > least else None
+        return cause if least < 1 or not isinstance(cause, Bend) else None
+
+
 class DriftOverOutliers(Precedence):
     """In a sequence with autocorrelation, far rows that small steps led to are no outliers."""
 
@@ -72,6 +87,13 @@ class CurveOverWeights(Precedence):
         size = math.sqrt(max(0, _gain(search, cause, plain)) / left)
         beyond = len(search.scene([])) * size**2 > self.BEYOND_LUCK
         return replace(cause, size=size) if beyond else cause
+
+
+class ProportionalErrorsFirst(Precedence):
+    """Unweighted, the top of a dilution series passes for a bend or a wild row."""
+
+    def narrow(self, search: Competition, rivals: list[Cause]) -> list[Cause]:
+        return [r for r in rivals if isinstance(r, VarianceModel) and r.proportional] or rivals
 
 
 class ClumpOverCurve(Precedence):

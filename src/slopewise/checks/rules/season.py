@@ -9,11 +9,12 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array, middle
-from slopewise.checks.finding import Evidence, Gap, Level
+from slopewise.checks.finding import Evidence, Gap, Level, Phrase
+from slopewise.checks.remedy.claim import claim_under
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
-from slopewise.checks.search.rule import Rival, Rule
+from slopewise.checks.search.rule import Mending, Rival, Rule, Step
 from slopewise.checks.search.scene import Cause, Scene, Trial, nested_gains
 from slopewise.checks.timeline import FEWEST_ROWS
 from slopewise.formula.expressions import Name
@@ -108,10 +109,22 @@ def _evidence(scene: Scene, season: Season, column: Column) -> float:
     return float(surprise(max(gain, 0), terms, without.squares + 1e-300, without.df))
 
 
+def _mendable(arbiter: Arbiter) -> bool:
+    case = arbiter.case
+    return case.timeline.time in case.spec.formula.features and bool(
+        arbiter.search.admitted(RULE.kind)
+    )
+
+
+def _step(arbiter: Arbiter) -> Step:
+    time, cycles = Name(arbiter.case.timeline.time or ""), arbiter.search.admitted(RULE.kind)
+    factors = [Factor(time, as_category=True, season=cycle.season) for cycle in cycles]
+    return Step(RULE.kind, arbiter.case.spec.formula.plus(*zip(factors)))
+
+
 def _report(arbiter: Arbiter, cycles: list[Cycle]) -> Iterator[Evidence]:
     case, model, search, first = arbiter.case, arbiter.case.model, arbiter.search, cycles[0]
     time, scene = case.timeline.time or "", search.scene([])
-    factors = [Factor(Name(time), as_category=True, season=cycle.season) for cycle in cycles]
     names = [_CYCLES.get(str(c.season)) or f"{words.number(float(c.season))}-step" for c in cycles]
     cycle = f"a {words.listed(names)} cycle"
     codes, weights = first.codes(scene), np.square(scene.root)
@@ -124,13 +137,15 @@ def _report(arbiter: Arbiter, cycles: list[Cycle]) -> Iterator[Evidence]:
         Gap(float(np.ptp(means)) * scene.unit),
         f" higher {when} {high} than {when} {low}.",
     )
-    refit = case.refit(case.spec.formula.plus(*zip(factors))) if first.matters else None
-    outcome = "" if first.matters else " That is real, but small beside the scatter."
-    if refit:
-        after, before = (words.r_squared(each.r_squared) for each in (refit.model, model))
-        terms = words.listed(factor.spelled(str) for factor in factors)
-        outcome = f" With {terms}, R² is {after}, against {before} now."
+    outcome: Phrase = "" if first.matters else " That is real, but small beside the scatter."
+    refit = None
     level: Level = "warning" if first.matters else "note"
+    # The one refit adds no column. A season of an unused one is judged as a left-out column is.
+    if first.matters and not _mendable(arbiter) and (refit := case.refit(_step(arbiter).formula)):
+        claim = claim_under(case, arbiter.quoted, refit)
+        terms = words.listed(refit.formula.beyond(case.spec.formula))
+        outcome = f" With {terms} added, ", claim.about_effects, "."
+        level = "note" if claim.keeps_effects else "warning"
     headline = f"the data follow {cycle}"
     yield Evidence(RULE.kind, level, headline, phrase, (time,), refit=refit, outcome=outcome)
 
@@ -141,6 +156,7 @@ RULE = Rule(
     rival=Rival(_find, 3),
     spare_rows=FEWEST_ROWS - 2,
     applies=lambda case: bool(case.timeline.time),
+    mending=Mending(_mendable, lambda arbiter: [[_step(arbiter)]], shape=True),
     figures=("along-term",),
     shows="repeat",
 )

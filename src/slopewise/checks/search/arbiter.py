@@ -40,7 +40,7 @@ class Arbiter:
                 reasons[kind] = reason
             elif model.df and not model.has_noise:
                 reasons[kind] = "an exact fit leaves no residuals to look at"
-            elif model.df < rule.spare_rows:
+            elif model.df < rule.spare_rows and not (rule.sooner and rule.sooner(case)):
                 reasons[kind] = f"it needs at least {model.size + rule.spare_rows} rows"
         return reasons
 

@@ -10,6 +10,7 @@ from slopewise import special
 # Each search may raise a false warning on about this share of sound tables. Very small tables
 # run fewer searches, so each gets more of the allowance.
 FALSE_ALARMS, FALSE_ALARMS_WHEN_SMALL, SMALL_ROWS = 0.003, 0.007, 20
+_FEW_ROWS, _FEW_SHARE = 3, 0.05
 
 
 def needed_evidence(rows: int) -> float:
@@ -31,3 +32,8 @@ def surprise(gain: Any, terms: Any, squares: float, df: float) -> Any:
 
 def log_choices(total: float, chosen: float) -> float:
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+
+
+def is_few(rows: float, among: float) -> bool:
+    """More rows than this are a part of the data, and no slips."""
+    return rows <= max(_FEW_ROWS, _FEW_SHARE * among)

@@ -17,6 +17,7 @@ View = Literal["drawn", "weighted", "whole"]
 the table, or with them in full."""
 # Less squared error than this in a row, in residual variances, is rounding.
 _ROUNDING = 1e-22
+_NOUNS = {"outlier": "farthest rows", "uneven-spread": "uneven spread"}
 
 
 class Precedence:
@@ -88,7 +89,7 @@ class Competition:
         """To end a sentence whose figures are those left under the other rivals' remedies."""
         unremedied = kind, *self._rivals[kind].unremedied
         kinds = dict.fromkeys(c.kind for c in self.causes if c.kind not in unremedied)
-        names = words.listed(other.replace("-", " ") for other in kinds)
+        names = words.listed(_NOUNS.get(other, other) for other in kinds)
         return f", with the {names} allowed for" if names else ""
 
     def found(self, kind: str) -> list[Any]:

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from slopewise.arrays import Array
     from slopewise.checks.case import Case
-    from slopewise.checks.finding import Evidence, Unchecked
+    from slopewise.checks.finding import Evidence, Refit, Unchecked
     from slopewise.checks.search.arbiter import Arbiter
     from slopewise.checks.search.competition import Competition
     from slopewise.checks.search.scene import Cause
+    from slopewise.formula.terms import Formula
     from slopewise.inference.choice import Method
     from slopewise.inference.covariance import Covariance
     from slopewise.inference.noise import NoiseProfile
@@ -42,6 +44,40 @@ class Rival:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One change to a model."""
+
+    kind: str
+    """The finding that it answers."""
+    formula: Formula
+    weights: str | None = None
+    settles: Callable[[Case], bool] | None = None
+    """Whether the very fault that it was offered for is gone, where a kind can have several."""
+
+
+@dataclass(frozen=True)
+class Mending:
+    """A rule's part in the one refit. The arbiters given to it have only their searches."""
+
+    shows: Callable[[Arbiter], object]
+    """Whether a trial model has the fault."""
+    steps: Callable[[Arbiter], Iterable[Sequence[Step]]] = lambda _: ()
+    """The changes that may mend it, in tiers from the plainest."""
+    openings: Callable[[Arbiter, Case], Iterable[Step]] = lambda *_: ()
+    """Changes of scale for a trial, given the first arbiter. Later steps depend on them."""
+    shape: bool = False
+    """A refit that still has it is a poorer one, however well it predicts."""
+    rows: Callable[[Arbiter], Array] | None = None
+    """The rows to leave out if nothing else accounts for them."""
+    retold: Callable[[Case, Refit, Array], Evidence] | None = None
+    """The finding about those rows, as they stand beside the refit."""
+    doubtful: Callable[[Arbiter], object] = lambda _: False
+    """Whether it is only a note, should no step predict held-out rows better."""
+    revealed: Callable[[Arbiter], Evidence] | None = None
+    """Its finding, where only the success of its step shows the fault."""
+
+
+@dataclass(frozen=True)
 class Recommendation:
     method: Method
     profile: NoiseProfile | None = None
@@ -63,6 +99,8 @@ class Rule:
 
     spare_rows: int = 0
     """How many more rows than terms it needs, where it looks at the residuals."""
+    sooner: Callable[[Case], object] | None = None
+    """Whether this table allows a test that needs fewer."""
     applies: Callable[[Case], bool] | None = None
     unable: Callable[[Case], str | None] | None = None
     """Any other reason why it applies but cannot be checked."""
@@ -79,6 +117,7 @@ class Rule:
     sets_aside: Callable[[Case, Any], Case | None] | None = None
     """The case without any rows that would decide every search."""
     recommends: Callable[[Arbiter, Any], Recommendation | None] | None = None
+    mending: Mending | None = None
 
     figures: tuple[Figure, ...] = ()
     """The first that can be drawn is shown."""

@@ -73,7 +73,7 @@ def _bends_despite(arbiter: Arbiter, suspect: Suspect) -> bool:
     grouped = replace(
         scene, groups=(suspect.codes[scene.places] + 1, min(suspect.correlation, 0.99))
     )
-    return any(find_bend(grouped, bend.features) for bend in arbiter.facts("curve").bends)
+    return any(find_bend(grouped, bend.features) for bend in arbiter.facts("curve"))
 
 
 def _named(arbiter: Arbiter) -> Suspect | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise import special
 from slopewise.arrays import Array, row_squares
+from slopewise.checks.rules.dependence import find_autocorrelation
 from slopewise.checks.search.chance import needed_evidence, surprise
 from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.model.drivers import Base, Category, Driver, Fitted
@@ -18,6 +19,9 @@ _NESTED = np.array([0, 1, 4])  # A square, a cubic, and a cubic spline with thre
 _MOST_KNOTS, _ROWS_A_KNOT = 24, 10
 _MOST_LEVELS = 12
 _MANY_ROWS = 500
+_WIGGLE_COUNTS, _FOLLOWS_ANY_TREND = 0.6, 6
+# An interaction of more columns than a reader can take in must be larger to matter.
+_FEW_SLOPES, _MANY_SLOPES_COUNT = 5, 0.5
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,9 @@ def _size(scene: Scene, gain: float, terms: int) -> float:
     return math.sqrt(max(0.0, gain - terms * noise) / len(scene) / noise)
 
 
-def find_bend(scene: Scene, only: tuple[Driver, ...] | None = None) -> Bend | None:
+def find_bend(
+    scene: Scene, only: tuple[Driver, ...] | None = None, needed: float = 0
+) -> Bend | None:
     """The most convincing bend, if any is convincing."""
     if scene.df < 2:
         return None
@@ -100,18 +106,31 @@ def find_bend(scene: Scene, only: tuple[Driver, ...] | None = None) -> Bend | No
     found = [_tested(scene, Bend(pair, 0, 0, np.empty(0)), tried) for pair in pairs]
     if drivers:
         found += _along(scene, drivers)
+    found = [bend and _beside_splines(scene, bend) for bend in found]
     best = max(filter(None, found), key=lambda bend: bend.evidence, default=None)
-    needed = needed_evidence(len(scene)) + math.log(2 if pairs and drivers else 1)
+    needed = needed or needed_evidence(len(scene)) + math.log(2 if pairs and drivers else 1)
     if not best or best.evidence < needed:
         return None
     if only is None and best.features == (Fitted(),):
         # A bend in the fitted value names no feature, so one that does is more use.
         named = [bend for bend in found if bend and len(bend.features) == 2]
         named += filter(None, _along(scene, drivers[:-1]) if drivers[:-1] else ())
-        enough = max(needed, best.evidence / 2)
-        named = [bend for bend in named if bend.matters and bend.evidence >= enough]
+        named = [bend for bend in named if bend.matters and bend.evidence >= best.evidence / 2]
         return max(named, key=lambda bend: bend.evidence, default=best)
     return best
+
+
+def _beside_splines(scene: Scene, bend: Bend) -> Bend:
+    """What a spline leaves is a wiggle, which must be larger to matter. In a series it is drift."""
+    design, driver = scene.model.design, bend.features[0]
+    splines = design.coding.splines
+    if isinstance(driver, Base):
+        splines = tuple(s for s in splines if s.base == design.bases[driver.place])
+    if not splines or len(bend.features) > 1:
+        return bend
+    runs = scene.autocorrelation or ((found := find_autocorrelation(scene)) and found.matters)
+    drift = runs and max(spline.spline for spline in splines) >= _FOLLOWS_ANY_TREND
+    return replace(bend, size=0 if drift else bend.size * _WIGGLE_COUNTS)
 
 
 def _along(scene: Scene, drivers: list[int]) -> list[Bend | None]:
@@ -161,7 +180,10 @@ def _tested(scene: Scene, bend: Bend | None, tried: int) -> Bend | None:
     if not 0 < terms <= scene.df * (2 / 3 if bend.replicated else 1 / 3):
         return None
     evidence = surprise(gain, terms, scene.fit.squares, scene.df) - math.log(tried)
-    return replace(bend, evidence=float(evidence), size=_size(scene, gain, terms))
+    size = _size(scene, gain, terms)
+    if len(bend.features) == 2 and terms > _FEW_SLOPES:
+        size *= _MANY_SLOPES_COUNT
+    return replace(bend, evidence=float(evidence), size=size)
 
 
 def _likely_pairs(scene: Scene) -> tuple[list[tuple[Driver, ...]], int]:

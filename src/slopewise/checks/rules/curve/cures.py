@@ -1,136 +1,88 @@
-"""The best simple change of formula that straightens the bends."""
+"""The changes of formula that may straighten a bend, from the easiest to read."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from slopewise.checks.case import Case
 from slopewise.checks.rules.curve.bends import Bend, find_bend
+from slopewise.checks.rules.scales import logged_feature
+from slopewise.checks.search.rule import Step
 from slopewise.checks.search.scene import scene_of
-from slopewise.formula.expressions import Call, Expression, Name, columns_of, evaluate
+from slopewise.formula.expressions import Call, Expression
 from slopewise.formula.terms import Formula
 from slopewise.formula.tree import Factor
 from slopewise.model.design import Design
 from slopewise.model.drivers import Base, Category, Driver, Fitted
-from slopewise.model.spec import Spec
 
-# In units of twice the log-likelihood: what a further term must earn, and a transform.
-_TERM_PRICE, _TRANSFORM_PRICE = 7.0, 5.0
-# What is left of a bend can be real, yet too small beside the original to need more.
-# Short of that, a change is still offered if it leaves no more than the second share.
-_CURED, _HELPED = 0.01, 0.2
+_SPLINE_SIZES, _ROWS_A_SPLINE_TERM = (3, 4, 6, 9, 14, 24), 3
+_MOST_FEATURES = 6
+# A bend that is known of needs less evidence to be still there than to be found.
+_STILL_THERE = 3.0
 
 
-@dataclass(frozen=True)
-class Cure:
-    formula: Formula
-    steps: tuple[str, ...]
-    """What was done, in words."""
-    complete: bool
+def cures(case: Case, features: tuple[Driver, ...]) -> Iterator[list[Step]]:
+    design = case.model.design
+    factors = [None if isinstance(f, Fitted) else f.factor(design) for f in features]
+    numeric = [f for f in features if isinstance(f, Base)]
+    if factors == [None]:
+        numeric = [*map(Base, range(min(len(design.bases), _MOST_FEATURES)))]
+    bases = [design.bases[feature.place] for feature in numeric]
+    step = partial(Step, Bend.kind, settles=partial(_is_straight, factors))
+    plain = [*_of_the_whole(case, factors), *(c for base in bases for c in _plain(case, base))]
+    yield [step(formula) for formula in plain]
+    for size in _SPLINE_SIZES if len(numeric) == len(factors) == 1 else _SPLINE_SIZES[:2]:
+        if size * _ROWS_A_SPLINE_TERM <= case.model.totals.rows:
+            yield [step(formula) for base in bases for formula in _splines(case, base, size)]
 
 
-def find_cure(case: Case, bends: Sequence[Bend], spec: Spec) -> Cure | None:
-    """`spec` leaves out any outliers, which must not choose the cure."""
-    if not (start := case.under(spec)):
-        return None
-    current, complete = start, True
-    steps: list[str] = []
-    for bend in bends:
-        factors = [
-            None if isinstance(f, Fitted) else f.factor(case.model.design) for f in bend.features
-        ]
-        before = _bend_left(current, factors)
-        if steps and not before:
-            continue
-        trials = []
-        for formula, step in _candidates(current, factors):
-            if (trial := case.under(replace(spec, formula=formula))) and trial.model.df > 0:
-                trials.append((_cost(start, trial), step, trial))
-        ranked = [(step, trial) for _, step, trial in sorted(trials, key=lambda entry: entry[0])]
-        best = next((e for e in ranked if _bend_left(e[1], factors) <= _CURED * before), None)
-        if not best:
-            complete = False
-            best = next((e for e in ranked if _bend_left(e[1], factors) <= _HELPED * before), None)
-        if best:
-            steps.append(best[0])
-            current = best[1]
-    return Cure(current.spec.formula, tuple(steps), complete) if steps else None
-
-
-def _can_log(case: Case, expression: Expression) -> bool:
-    name = expression.name if isinstance(expression, Name) else None
-    plain = name is not None and case.model.design.variables[name].kind == "number"
-    return plain and case.model.ranges[str(name)][0] > 0
-
-
-def _candidates(case: Case, factors: list[Factor | None]) -> Iterator[tuple[Formula, str]]:
-    formula = case.spec.formula
-    if _can_log(case, formula.target):
-        logged = Call("log", formula.target)
-        yield replace(formula, target=logged), f"{Factor(logged).spelled(str)} as the target"
-    known = [factor for factor in factors if factor and _base_in(formula, factor)]
-    if len(known) == 2:
-        names = ":".join(factor.spelled(str) for factor in known)
-        yield formula.plus(tuple(known)), f"the interaction {names}"
-    elif known and len(factors) == 1:
-        base = known[0].base
-        powers = [factor.power for factor in formula.factors if factor.base == base]
-        if max(powers) < 2:
-            square = Factor(base, 2)
-            yield formula.plus((square,)), f"a squared term, {square.spelled(str)}"
-        if max(powers) < 3:
-            cubic = formula.plus((Factor(base),), (Factor(base, 2),), (Factor(base, 3),))
-            yield cubic, f"a cubic in {Factor(base).spelled(str)}"
-        if _can_log(case, base):
-            logged = Call("log", base)
-            step = f"{Factor(logged).spelled(str)} in place of {Factor(base).spelled(str)}"
-            yield formula.replacing(base, logged), step
-            if _can_log(case, formula.target):
-                both = replace(formula.replacing(base, logged), target=Call("log", formula.target))
-                yield (
-                    both,
-                    f"logs of both {case.model.design.target_name} and {columns_of(base)[0]}",
-                )
-        if min(powers) > 1:
-            yield formula.plus((Factor(base),)), f"the plain term {Factor(base).spelled(str)}"
+def _of_the_whole(case: Case, factors: list[Factor | None]) -> Iterator[Formula]:
+    formula, design = case.spec.formula, case.model.design
+    pairs = [tuple(filter(None, factors))] if len(factors) == 2 else []
+    if factors == [None]:
+        mains = [Factor(base) for base in design.bases]
+        mains = [*mains, *(Category(key).factor(design) for key in design.levels)][:_MOST_FEATURES]
+        pairs = [(one, other) for n, one in enumerate(mains) for other in mains[n + 1 :]]
+    for pair in pairs:
+        # Each level then has its own curve, since the spline already holds the straight line.
+        bent = design.coding.splines if any(map(design.category_of, pair)) else ()
+        curves = {Factor(spline.base): spline for spline in bent}
+        yield formula.plus(tuple(curves.get(factor, factor) for factor in pair))
     if not formula.intercept:
-        yield replace(formula, intercept=True), "an intercept"
+        yield replace(formula, intercept=True)
 
 
-def _base_in(formula: Formula, factor: Factor) -> bool:
-    return any(held.base == factor.base for held in formula.factors)
+def _plain(case: Case, base: Expression) -> Iterator[Formula]:
+    formula = case.spec.formula
+    held = [factor for factor in formula.factors if factor.base == base]
+    if any(factor.spline for factor in held):
+        return
+    powers = {factor.power for factor in held}
+    if power := 2 if powers == {1} else 1 if 1 not in powers else 0:
+        yield formula.plus((Factor(base, power),))
+    if powers == {1} and (change := logged_feature(case, base)):
+        yield change
 
 
-def _error_on_own_scale(start: Case, trial: Case) -> float:
-    """The residual sum of squares; for a logged target, scaled as Box and Cox scale it."""
-    model = trial.model
-    squares = model.squares_in_target_units(model.solution.residual)
-    if trial.spec.formula.target != start.spec.formula.target:
-        logs = evaluate(trial.spec.formula.target, trial.sample.chunk.values)
-        squares *= math.exp(2 * np.average(logs, weights=trial.sample.measures.used.counts))
-    return max(squares, 1e-300)
+def _splines(case: Case, base: Expression, size: int) -> Iterator[Formula]:
+    formula = case.spec.formula
+    if any(factor.base == base and factor.spline >= size for factor in formula.factors):
+        return
+    scales = [(formula, base)]
+    if change := logged_feature(case, base):
+        scales.append((change, Call("log", base)))
+    for scaled, along in scales:
+        spline = Factor(along, spline=size)
+        own = [term for term in scaled.terms if len(term) == 1 and term[0].base == along]
+        if own:
+            terms = ((spline,) if term in own else term for term in scaled.terms)
+            yield replace(scaled, terms=tuple(dict.fromkeys(terms)))
 
 
-def _cost(start: Case, trial: Case) -> float:
-    before, after = start.spec.formula, trial.spec.formula
-    transforms = (before.target != after.target) + len(set(before.factors) - set(after.factors))
-    price = _TERM_PRICE * (trial.model.rank - start.model.rank) + _TRANSFORM_PRICE * transforms
-    return trial.model.totals.observations * math.log(_error_on_own_scale(start, trial)) + price
-
-
-def _bend_left(trial: Case, factors: list[Factor | None]) -> float:
-    """The share of the target's variation that a bend which matters still takes up."""
-    model = trial.model
-    if not model.has_noise or not model.total:
-        return 0.0
-    left = find_bend(
-        scene_of(trial), tuple(_feature_in(model.design, factor) for factor in factors)
-    )
-    if not left or not left.matters:
-        return 0.0
-    return model.residual / model.total * left.size**2 / (1 + left.size**2)
+def _is_straight(factors: list[Factor | None], trial: Case) -> bool:
+    drivers = tuple(_feature_in(trial.model.design, factor) for factor in factors)
+    left = find_bend(scene_of(trial), drivers, _STILL_THERE)
+    return not (left and left.matters)
 
 
 def _feature_in(design: Design, factor: Factor | None) -> Driver:

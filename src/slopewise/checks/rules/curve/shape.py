@@ -9,7 +9,9 @@ from slopewise.checks.rules.curve.bends import Bend
 from slopewise.checks.search.scene import Scene, Trial, nested_gains
 from slopewise.model.drivers import Base, Category, Fitted
 
-_SHAPE_POINTS = 400
+_ROWS_A_STRETCH, _MOST_STRETCHES = 4, 24
+# A rise or fall counts from this share of the whole range, and this many standard errors.
+_VISIBLE, _SURE = 0.15, 4
 
 
 def described(scene: Scene, bend: Bend, offsets: Array) -> tuple[str, Phrase]:
@@ -24,7 +26,7 @@ def described(scene: Scene, bend: Bend, offsets: Array) -> tuple[str, Phrase]:
     assert not isinstance(driver, Category)
     opening = f"Along {names[0]}, {design.target_name} "
     if (kink := _kink(scene, scene.row_of(driver), offsets)) is None:
-        shape: Phrase = _shape(scene, driver, _across_levels(scene, bend, offsets))
+        shape: Phrase = _shape(scene, driver, bend, _across_levels(scene, bend, offsets))
     else:
         at = scene.value(driver, kink)
         shape = "changes slope sharply (a kink)", (" near ", at) if at else ""
@@ -41,34 +43,54 @@ def _across_levels(scene: Scene, bend: Bend, offsets: Array) -> Array:
     return np.asarray(curve - Trial(inside[:1], inside[1]).coefficients[0] * along)
 
 
-def _shape(scene: Scene, driver: Base | Fitted, offsets: Array) -> str:
-    """The shape in words, from which simple figure follows the bend best."""
-    row = scene.row_of(driver)
-    chosen = scene.sorting[row][:: max(1, len(scene) // _SHAPE_POINTS)]
-    x, bend = scene.values[row, chosen], offsets[chosen]
-    line = np.array([np.ones(len(x)), x])
-    square, cube = (Trial(np.vstack([line, x**2, *[x**3] * more]), bend) for more in (0, 1))
-    whole = Trial(line, bend).squares
-    if cube.squares > 0.4 * whole:
-        return "goes up and down in waves or steps"
-    if square.squares > 0.5 * whole:
-        return "follows an S-shape"
-    upward = square.coefficients[2] > 0
+def _shape(scene: Scene, driver: Base | Fitted, bend: Bend, offsets: Array) -> str:
+    """The shape in words, read off the means of stretches of the rows themselves."""
+    row, bent = scene.row_of(driver), bend.remedied(scene)
     model, design = scene.model, scene.model.design
     place = design.linear_column(driver.place) if isinstance(driver, Base) else None
-    if place is None or not design.columns[place].stands_alone:
+    sloped = place is not None and design.columns[place].stands_alone
+    x = scene.values[row]
+    heights = offsets + bent.target - bent.fit.coefficients @ bent.columns
+    if sloped:
+        heights = heights + model.solution.high[place] * scene.ruler.scales[row] / scene.unit * x
+        heights += (scene.fit.coefficients @ scene.columns) * (len(design.columns) == 2)
+    count = int(np.clip(len(x) // _ROWS_A_STRETCH, min(len(x), 10), _MOST_STRETCHES))
+    _, owners, sizes = np.unique(
+        (scene.ranks[row] * count).astype(np.intp), return_inverse=True, return_counts=True
+    )
+    across, path = (np.bincount(owners, values) / sizes for values in (x, heights))
+    noise = _SURE * np.sqrt(np.bincount(owners, np.square(heights - path[owners])).clip(0)) / sizes
+    noise = np.minimum(np.median(noise), _SURE * bent.fit.noise / np.sqrt(np.median(sizes)))
+    runs = _runs(path, max(_VISIBLE * np.ptp(path), noise))
+    if len(runs) > 3:
+        return "goes up and down in waves"
+    if len(runs) == 3:
+        return "follows an S-shape"
+    if len(runs) == 2 and sloped:
+        return "rises and then falls" if runs[0] > 0 else "falls and then rises"
+    above = path - np.interp(across, across[[0, -1]], path[[0, -1]])
+    if min(above.max(), -above.min()) > max(np.abs(above).max() / 3, noise):
+        return "follows an S-shape, or moves in steps"
+    upward = -above.min() > above.max()
+    if not sloped or not runs:
         return f"bends {'up' if upward else 'down'}"
-    slope = model.solution.high[place] * scene.ruler.scales[row] / scene.unit
-    path = slope * x + (scene.fit.coefficients @ scene.columns)[chosen] * (len(design.columns) == 2)
-    path += bend - (square.residuals if len(design.columns) > 2 else 0)
-    turn = int(path.argmin() if upward else path.argmax())
-    before, after = abs(path[0] - path[turn]), abs(path[-1] - path[turn])
-    rows_past_it = min(turn, len(path) - 1 - turn)
-    if min(before, after) > 0.12 * max(before, after) and rows_past_it >= max(3, len(path) / 10):
-        return "falls and then rises" if upward else "rises and then falls"
-    if before > after:
+    if upward != (runs[0] > 0):
         return f"{'falls' if upward else 'rises'} and then levels off"
     return "bends up, rising ever faster" if upward else "bends down, falling ever faster"
+
+
+def _runs(path: Array, least: float) -> list[int]:
+    """The direction of each rise or fall of more than `least`."""
+    runs: list[int] = []
+    low = high = path[0]
+    for height in path:
+        low, high = min(low, height), max(high, height)
+        way = int(height - low > least) - int(high - height > least)
+        if way and runs[-1:] != [way]:
+            runs.append(way)
+        if way:
+            low = high = height
+    return runs
 
 
 def _kink(scene: Scene, row: int, offsets: Array) -> float | None:

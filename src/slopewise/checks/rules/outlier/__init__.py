@@ -1,6 +1,7 @@
 """`outlier`: rows far from the fit that the other rows give."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,16 +9,24 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import NO_ROWS, Array
 from slopewise.checks.case import Case
-from slopewise.checks.finding import Evidence, Gap, Level, Phrase, Private
+from slopewise.checks.finding import Evidence, Gap, Private, Refit
+from slopewise.checks.remedy.claim import claim_under
+from slopewise.checks.rules.curve.cures import cures
 from slopewise.checks.rules.outlier.search import Outliers, find_outliers
 from slopewise.checks.rules.overfit import could_be_one_row
+from slopewise.checks.rules.scales import logged_target
 from slopewise.checks.scatter import STANDOUT_ROWS
 from slopewise.checks.search.arbiter import Arbiter
-from slopewise.checks.search.rule import Rival, Rule
+from slopewise.checks.search.rule import Mending, Rival, Rule, Step
 from slopewise.checks.search.scene import Cause, Ruler, Scene, under
+from slopewise.formula.expressions import evaluate
+from slopewise.model.drivers import Base
+from slopewise.model.measures import Measurer
 from slopewise.tables.chunks import Chunk
 
 MOST_ROWS = 1_000_000
+# Rows are neighbours along a feature if they span no more than this many times their number.
+_TOGETHER = 2
 
 
 def _all_rows(case: Case, scene: Scene, outliers: Outliers) -> Array:
@@ -45,61 +54,107 @@ def _first_rows(left: Array, right: Array) -> Array:
     return left if len(left) > MOST_ROWS else np.append(left, right)
 
 
-def _report(arbiter: Arbiter, found: list[Outliers]) -> Iterator[Evidence]:
-    scene = arbiter.search.scene([], "whole")
-    if len(rows := _all_rows(arbiter.search.case, scene, found[0])):
-        yield _finding(arbiter, scene, found[0], rows)
+def _detect(arbiter: Arbiter) -> Outliers | None:
+    return next((found for found in arbiter.search.found(RULE.kind) if found.isolated), None)
 
 
-def _finding(arbiter: Arbiter, scene: Scene, outliers: Outliers, rows: Array) -> Evidence:
-    case, model, one = arbiter.case, arbiter.case.model, len(rows) == 1
-    too_many = len(rows) > MOST_ROWS
+def _rows(arbiter: Arbiter) -> Array:
+    search = arbiter.search
+    rows = _all_rows(search.case, search.scene([], "whole"), arbiter.facts(RULE.kind))
+    return rows if len(rows) <= MOST_ROWS else NO_ROWS
 
-    def named(style: Callable[[str], str] = str) -> Phrase:
-        return style(f"over {MOST_ROWS:,} rows") if too_many else case.name_rows(rows, style)
 
-    offsets = outliers.offsets
+def _curves(arbiter: Arbiter) -> Iterator[list[Step]]:
+    """In a model that has been bent, neighbours that miss together may ask for more bending."""
+    case, outliers, scene = (
+        arbiter.case,
+        arbiter.facts(RULE.kind),
+        arbiter.search.scene([], "whole"),
+    )
+    formula, chosen = case.spec.formula, np.isin(scene.numbers, outliers.numbers)
+    if not case.origin or formula == case.origin.spec.formula:
+        return
+    for place in range(len(case.model.design.bases)):
+        if np.ptp(scene.ranks[place, chosen]) <= _TOGETHER * chosen.mean():
+            for tier in cures(case, (Base(place),)):
+                yield [replace(step, settles=None) for step in tier]
+
+
+def _report(arbiter: Arbiter, outliers: Outliers) -> Iterator[Evidence]:
+    case, rows = arbiter.case, _rows(arbiter)
+    if not len(rows):
+        headline = f"over {MOST_ROWS:,} rows are far off the {case.model.noun} of the others"
+        sentence = f"{words.capitalised(headline)}. Look for a grouping that the formula lacks."
+        yield Evidence(RULE.kind, "warning", headline, sentence)
+    elif not outliers.matters and arbiter.search.admitted("curve"):
+        return  # They are far only from a curve that no refit may draw.
+    elif refit := case.refit(without=rows):
+        found = _finding(case, refit, rows)
+        slight = not outliers.matters and claim_under(case, arbiter.quoted, refit).holds
+        yield _slight(found) if slight else found
+
+
+def _slight(found: Evidence) -> Evidence:
+    return replace(found, level="note", outcome=" That leaves the reading as it is.")
+
+
+def _finding(case: Case, refit: Refit, rows: Array) -> Evidence:
+    """Every figure is measured from the refit itself."""
+    model, one = case.model, len(rows) == 1
+    offsets, scores = _misses(case, refit, rows)
     side = "above" if offsets.min() > 0 else "below" if offsets.max() < 0 else "from"
-    phrase: list[Phrase] = [named(words.capitalised), " lies " if one else " lie "]
-    terms: tuple[str, ...] = ()
-    if outliers.clump is not None:
-        terms = (model.design.base_name(outliers.clump),)
-        phrase.append(f"apart from the rest in {terms[0]}, and ")
-    distance = "" if one else "up to ", Gap(float(np.abs(offsets).max()) * scene.unit)
-    score = float(outliers.scores.max())
-    times = "over 1000" if score > 1000 else words.number(score, 2)
-    where = f" {side} the {model.noun} of the other rows"
-    phrase += [Private((distance, where, f", {times} times their scatter"), "far" + where)]
-    phrase += [arbiter.search.allowing_for(RULE.kind), "."]
-    them, those = ("it", "that row") if one else ("them", "those rows")
-    refit = None if too_many else case.refit(without=rows)
-    outcome: list[Phrase] = []
-    if refit and (change := case.slope_change(refit)):
-        after, before = (words.r_squared(each.r_squared) for each in (refit.model, model))
-        outcome += [f" Without {them} ", change, Private(f", and R² is {after}, not {before}"), "."]
-    if outliers.matters:
-        outcome.append(
-            f" Check {those}; leave {them} out only if {'it is' if one else 'they are'} wrong "
-            "or of another kind."
-        )
-    else:
-        outcome.append(" That is too little to change the reading.")
-    others = words.counted(model.totals.rows - len(rows), "row")
-    headline = named(), f" {'is' if one else 'are'} far off the {model.noun} of the other {others}"
-    level: Level = "warning" if outliers.matters else "note"
-    listed = tuple(rows[:MOST_ROWS].tolist())
-    return Evidence(RULE.kind, level, headline, phrase, terms, listed, refit, outcome)
+    plain = refit.formula == case.spec.formula and not refit.weights
+    fit = f"the {model.noun}" if plain else "the refit"
+    distance = "" if one else "up to ", Gap(float(np.abs(offsets).max()))
+    times = "over 1000" if scores.max() > 1000 else words.number(scores.max(), 2)
+    where = f" {side} {fit} of the other rows"
+    phrase = (
+        case.name_rows(rows, words.capitalised),
+        " lies " if one else " lie ",
+        Private((distance, where, f", {times} times their scatter"), "far" + where),
+        ".",
+    )
+    them, those, are = ("it", "that row", "it is") if one else ("them", "those rows", "they are")
+    outcome = f" Check {those}; leave {them} out only if {are} wrong or of another kind."
+    others = words.counted(refit.model.totals.rows, "row")
+    headline = (
+        case.name_rows(rows),
+        f" {'is' if one else 'are'} far off {fit} of the other {others}",
+    )
+    return Evidence(
+        RULE.kind, "warning", headline, phrase, (), tuple(rows.tolist()), refit, outcome
+    )
+
+
+def _misses(case: Case, refit: Refit, rows: Array) -> tuple[Array, Array]:
+    """In the working units of the user's model, and in the refit's residual SDs."""
+    spec, theirs = case.spec_of(refit), refit.model
+    table = case.table_for(spec)
+    chunk = table.take(rows)
+    named = Measurer(replace(spec, without=NO_ROWS), theirs, table.columns).measure(chunk)
+    misses = theirs.design.target.size(named.residuals)
+    if refit.formula.target != case.spec.formula.target:
+        misses = evaluate(case.spec.formula.target, chunk.values) * -np.expm1(-misses)
+    scores = np.abs(named.weighted) / (theirs.noise or 1e-300)
+    return np.nan_to_num(case.model.design.target.working_size(misses)), np.nan_to_num(scores)
 
 
 RULE = Rule(
     Outliers.kind,
     _report,
+    _detect,
     # Taking out autocorrelation would smear an outlier over its neighbours.
     rival=Rival(lambda search, others, _: find_outliers(search, others), 1, ("dependence",)),
     spare_rows=3,
     explains=("overfit",),
-    accounts_for=lambda arbiter, found, _: (
-        found[0].matters and could_be_one_row(arbiter.case.model)
+    accounts_for=lambda arbiter, found, _: found.matters and could_be_one_row(arbiter.case.model),
+    mending=Mending(
+        lambda arbiter: (found := arbiter.facts(Outliers.kind)) and found.matters,
+        _curves,
+        openings=partial(logged_target, "long-tail"),
+        shape=True,
+        rows=_rows,
+        retold=_finding,
     ),
     figures=("refit", "along-fit"),
     fault="outlier",

@@ -9,13 +9,17 @@ import numpy as np
 
 from slopewise import special
 from slopewise.arrays import Array, middle
-from slopewise.checks.search.chance import log_choices, needed_evidence, surprise
+from slopewise.checks.search.chance import is_few, log_choices, needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
 from slopewise.checks.search.scene import RIDGE, Cause, Scene, Trial
 
 # Rows matter when they inflate the residual SD by this factor or move the fit by this share of
 # it, and stand clear of the rest. A tail that merely thins out has to do more.
 INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 2.0
+# The gap, in mean excesses of the other rows' tail, that makes rows no part of that tail.
+ISOLATED, _NORMAL_EXCESS = 7.0, 0.45
+# More than a few scattered rows must be gross errors, up to this share of the table.
+_GROSS, _MOST_SCATTERED = 14.0, 0.2
 _KEPT_SHARE, _STEPS = 0.6, 3
 _MOST_OUTLIERS, _MOST_APART = 0.4, 0.33
 _FAR, _OFF, _FEWEST_IN_A_CLUMP = 3.0, 2.0, 3
@@ -48,6 +52,8 @@ class Outliers:
     matters: bool
     clear: bool
     """Whether a gap parts them from the others."""
+    isolated: bool
+    """Whether that gap is more than the others' own tail would leave. If not, they are its end."""
     offsets: Array
     """Each one's distance from the fit of the others, on the scene's scale."""
     scores: Array
@@ -87,7 +93,11 @@ def find_outliers(search: Competition, others: Sequence[Cause]) -> Outliers | No
             found.append(_tested(scene, crowd, chosen, apart))
     # Between sets that are nearly as sure, one that stands clear leaves ordinary rows out.
     sets = [outliers for outliers in found if outliers]
-    return max(sets, key=lambda s: (s.matters, s.sureness * (1.05 if s.clear else 1)), default=None)
+    return max(
+        sets,
+        key=lambda s: (s.matters, s.isolated, s.sureness * (1.05 if s.clear else 1)),
+        default=None,
+    )
 
 
 def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
@@ -230,6 +240,7 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers 
         evidence,
         matters,
         clear,
+        clear and _are_isolated(scores, chosen, weights, apart, clump is not None),
         (rest.residuals / scene.root)[chosen],
         scores[chosen],
         scene.remedies,
@@ -238,6 +249,21 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers 
         clump,
         None if others is scene else _levelling(scene, others),
     )
+
+
+def _are_isolated(scores: Array, chosen: Array, weights: Array, apart: bool, clump: bool) -> bool:
+    """In an exponential tail, a gap with k rows beyond it is about 1/k of the mean excess."""
+    size, rows = float(weights[chosen].sum()), float(weights.sum())
+    few = is_few(size, rows)
+    if apart and (clump or few):
+        return True
+    others = -np.sort(-scores[~chosen])
+    tail = others[: max(3, round(math.sqrt(len(others)))) + 1]
+    excess = max(float((tail[:-1] - tail[-1]).mean()), _NORMAL_EXCESS)
+    gap = float(scores[chosen].min() - others[0]) / excess
+    if few:
+        return gap * min(math.sqrt(size), 2) >= ISOLATED
+    return size <= _MOST_SCATTERED * rows and gap >= _GROSS
 
 
 def _levelling(scene: Scene, levelled: Scene) -> tuple[Array, Array]:

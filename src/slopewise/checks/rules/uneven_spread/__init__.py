@@ -1,28 +1,28 @@
 """`uneven-spread`: the scatter is wider in some places than in others (heteroscedasticity)."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from slopewise import words
 from slopewise.checks.allowance import not_allowed_for
-from slopewise.checks.case import Case
-from slopewise.checks.finding import Evidence, Gap, Level, Phrase, Refit
+from slopewise.checks.finding import Evidence, Gap, Level, Phrase
+from slopewise.checks.rules.scales import logged_target
+from slopewise.checks.rules.uneven_spread.proportional import find_proportional, is_dilution
 from slopewise.checks.rules.uneven_spread.variance import (
     FEWEST_ROWS,
     VarianceModel,
     find_variance_model,
 )
+from slopewise.checks.rules.uneven_spread.weights import weightings
 from slopewise.checks.search.arbiter import Arbiter
-from slopewise.checks.search.rule import Recommendation, Rival, Rule
-from slopewise.checks.search.scene import Scene, scene_of
-from slopewise.formula.expressions import Call, Name, spelled
+from slopewise.checks.search.competition import Competition
+from slopewise.checks.search.rule import Mending, Recommendation, Rival, Rule
+from slopewise.checks.search.scene import Cause, Scene
 from slopewise.inference.choice import Method
 from slopewise.inference.noise import NoiseProfile
-from slopewise.model.drivers import Base, Category, Fitted
+from slopewise.model.drivers import Category, Fitted
 
 
 def _recommendation(arbiter: Arbiter, found: list[VarianceModel]) -> Recommendation:
@@ -47,18 +47,11 @@ def _report(
         (Gap(variance.narrow[1] * scene.unit), narrow, arbiter.search.allowing_for(RULE.kind), "."),
     )
     outcome: list[Phrase] = [_allowance(arbiter)]
-    headline = (
-        f"the scatter changes with {name}, so predictions are surer in some places than in others"
-    )
+    headline = f"the scatter changes with {name}"
     level: Level = "warning" if variance.matters and not symptom else "note"
-    refit = _weighted_refit(case, scene, variance) if level == "warning" else None
-    if refit and (moved := case.slope_change(refit)):
-        outcome += [" With the steadier rows weighted more, ", moved, "."]
-    elif level == "warning" and not refit and (refit := _logged_refit(case)):
-        outcome.append(f" On the scale of {refit.model.design.target_name} the scatter is even.")
-    elif symptom and variance.matters:
-        outcome.append(" It is probably a symptom of the warning above.")
-    yield Evidence(RULE.kind, level, headline, phrase, terms, refit=refit, outcome=outcome)
+    if symptom and variance.matters:
+        outcome.append(" It is probably a symptom of another finding.")
+    yield Evidence(RULE.kind, level, headline, phrase, terms, outcome=outcome)
 
 
 def _allowance(arbiter: Arbiter) -> str:
@@ -70,6 +63,8 @@ def _allowance(arbiter: Arbiter) -> str:
     change = float(widths[np.abs(np.log(widths + 1e-100)).argmax()]) - 1
     if abs(change) < 0.05 or quoted.method != "HC3":
         return sentence + "."
+    if change >= 1:
+        return f"{sentence}, which makes them up to {words.number(1 + change, 2)} times as wide."
     way = "wider" if change > 0 else "narrower"
     return f"{sentence}, which makes them up to {words.percent(abs(change))} {way}."
 
@@ -89,56 +84,24 @@ def _places(scene: Scene, variance: VarianceModel) -> tuple[Phrase, Phrase]:
     return (high, low) if wide > narrow else (low, high)
 
 
-def _weighted_refit(case: Case, scene: Scene, variance: VarianceModel) -> Refit | None:
-    """Weights 1/x or 1/x² where they suit the spread; otherwise a fitted exponential."""
-    design, driver = case.model.design, variance.driver
-    if not isinstance(driver, Base) or variance.at_both_ends:
-        return None
-    base, axis = design.bases[driver.place], design.axes[driver.place]
-    values = axis.raw(scene.working(driver, scene.along(driver)))
-    wide, narrow = axis.raw(scene.working(driver, np.array([variance.wide[0], variance.narrow[0]])))
-    text = spelled(base, at=5)
-    rate = float(f"{-2 * math.log(variance.wide[1] / variance.narrow[1]) / (wide - narrow):.3g}")
-    centre = float(words.measured((wide + narrow) / 2, abs(wide - narrow)).replace(",", ""))
-    shifted = f"{text} {'-' if centre >= 0 else '+'} {words.exact(abs(centre))}"
-    candidates = {
-        f"exp({words.exact(rate)}*({shifted}))": np.exp((rate * (values - centre)).clip(-50, 50))
-    }
-    if isinstance(base, Name) and case.model.ranges[base.name][0] > 0:
-        relative = values / values.mean()
-        candidates |= {f"1/{text}": 1 / relative, f"1/{text}^2": 1 / relative**2}
-    squares = np.square(scene.fit.residuals)
-
-    def cost(weights: str) -> float:
-        held = candidates[weights]
-        fitted_rate = 4 * weights.startswith("exp")
-        return len(held) * math.log(squares @ held) - float(np.log(held).sum()) + fitted_rate
-
-    best = min(candidates, key=cost)
-    if case.spec.weights:
-        best = f"({spelled(case.spec.weights)})*{best}"
-    return case.refit(weights=best)
-
-
-def _logged_refit(case: Case) -> Refit | None:
-    target = case.spec.formula.target
-    if not isinstance(target, Name) or case.model.ranges[target.name][0] <= 0:
-        return None
-    formula = replace(case.spec.formula, target=Call("log", target))
-    trial = case.under(case.changed(formula))
-    if trial is None or not trial.model.has_noise:
-        return None
-    left = find_variance_model(scene_of(trial))
-    return None if left and left.matters else case.refit(formula)
+def _find(search: Competition, others: Sequence[Cause], _: object) -> VarianceModel | None:
+    scene = search.scene(others)
+    return (is_dilution(search.case) and find_proportional(scene)) or find_variance_model(scene)
 
 
 RULE = Rule(
     VarianceModel.kind,
     _report,
-    rival=Rival(lambda search, others, _: find_variance_model(search.scene(others))),
+    rival=Rival(_find),
     spare_rows=FEWEST_ROWS - 2,
+    sooner=is_dilution,
     as_symptom=partial(_report, symptom=True),
     recommends=_recommendation,
+    mending=Mending(
+        lambda arbiter: arbiter.search.admitted(VarianceModel.kind),
+        weightings,
+        partial(logged_target, VarianceModel.kind),
+    ),
     figures=("along-term",),
     mild=True,
     fault="uneven spread",

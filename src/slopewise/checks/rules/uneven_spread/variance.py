@@ -33,6 +33,7 @@ class VarianceModel:
     wide: tuple[float, float]
     """A place along the driver, and the residual SD around it."""
     at_both_ends: bool = False
+    proportional: bool = False
 
     def remedied(self, scene: Scene) -> Scene:
         values = scene.along(self.driver)

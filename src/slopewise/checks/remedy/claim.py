@@ -1,0 +1,239 @@
+"""Whether what the fit says of the terms in focus still stands under its refit."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.arrays import Array
+from slopewise.caching import cached_property
+from slopewise.checks.case import Case
+from slopewise.checks.finding import Gap, Phrase, Private, Refit, Value
+from slopewise.formula.expressions import evaluate
+from slopewise.inference.covariance import Covariance
+from slopewise.model.encoding import Encoder
+from slopewise.model.focus import focused
+from slopewise.model.model import Model
+from slopewise.tables.chunks import Chunk
+from slopewise.tables.columns import Key
+
+# An effect keeps its rough size within this share of the larger, or within a standard error.
+ROUGHLY, CLEAR = 0.3, 2.0
+# It has no single sign when this share of it, over rows and stretches, runs the other way.
+_AGAINST = 0.2
+# Predictions are far off when they part by these shares of the target's SD and of the scatter.
+FAR_OF_SPREAD, FAR_OF_SCATTER = 0.3, 0.6
+_MOST_ROWS, _MOST_EFFECTS = 500, 8
+
+
+@dataclass(frozen=True)
+class Claim:
+    keeps_effects: bool
+    about_effects: Phrase
+    """A clause that follows the refit's changes."""
+    about_predictions: Phrase
+    """A further clause, if only they are far off."""
+
+    @property
+    def holds(self) -> bool:
+        return self.keeps_effects and not self.about_predictions
+
+
+@dataclass(frozen=True)
+class _Effect:
+    """A coefficient, or a difference in fitted values, before and after."""
+
+    subject: str
+    before: float
+    after: float
+    errors: tuple[float, float]
+    figures: Phrase
+    mixed: bool = False
+
+    @property
+    def unclear(self) -> bool:
+        sizes = np.abs([self.before, self.after])
+        return not self.mixed and bool((sizes < CLEAR * np.array(self.errors)).all())
+
+    @property
+    def move(self) -> float:
+        """Above 1, it has not kept its rough size."""
+        if self.mixed or self.unclear:
+            return math.inf if self.mixed else 0.0
+        enough = max(ROUGHLY * max(abs(self.before), abs(self.after)), min(self.errors))
+        return abs(self.after - self.before) / (enough or 1)
+
+    @property
+    def phrase(self) -> Phrase:
+        if self.mixed:
+            return f"{self.subject} is positive in places and negative in others"
+        if self.unclear:
+            return f"{self.subject} is still not clearly above or below zero"
+        if self.move <= 1:
+            same = (
+                "keeps its sign and rough size" if self.before * self.after > 0 else "stays small"
+            )
+            return f"{self.subject} {same}", self.figures
+        size = "grows" if abs(self.after) > abs(self.before) else "shrinks"
+        turned = self.before * self.after < 0
+        return f"{self.subject} {'changes sign' if turned else size}", self.figures
+
+
+def claim_under(case: Case, quoted: Covariance, refit: Refit) -> Claim:
+    pair = _Pair(case, quoted, refit)
+    worst = max(pair.effects(), key=lambda effect: (effect.move, not effect.unclear), default=None)
+    phrase = worst.phrase if worst else "the fit changes"
+    if worst and worst.move > 1:
+        return Claim(False, phrase, "")
+    if gap := pair.far_off:
+        off = f", but this {case.model.noun}'s predictions are typically off by ", Gap(gap)
+        return Claim(True, phrase, off)
+    return Claim(True, phrase, "")
+
+
+@dataclass(frozen=True)
+class _Pair:
+    case: Case
+    quoted: Covariance
+    refit: Refit
+
+    @cached_property
+    def _rows(self) -> Chunk:
+        """Ordinary rows that both fits use."""
+        sample = self.case.for_spec(self.case.changed(self.refit.formula)).sample
+        gone = np.isin(sample.chunk.numbers(), self.refit.without) | sample.standout
+        places = np.flatnonzero(~gone)
+        # By their fitted values, so that the choice does not depend on the table's order.
+        places = places[sample.measures.fitted[places].argsort(kind="stable")]
+        return sample.chunk.at(np.sort(places[:: -(-len(places) // _MOST_ROWS) or 1]))
+
+    @property
+    def _rescaled(self) -> bool:
+        return self.refit.formula.target != self.case.spec.formula.target
+
+    def _columns(self, model: Model, change: Mapping[Key, float]) -> Array:
+        rows = self._rows
+        values = {key: np.full(len(rows), v, rows.values[key].dtype) for key, v in change.items()}
+        table = self.case.table_for(self.case.changed(self.refit.formula))
+        encoder = Encoder(model.design, table.columns)
+        block = encoder.encode(Chunk({**rows.values, **values}, rows.rows), target=False)
+        return encoder.full_columns(block)
+
+    def _fitted(self, model: Model, change: Mapping[Key, float]) -> Array:
+        columns = self._columns(model, change)
+        return np.asarray(model.design.target.raw(model.solution.high @ columns[:-1] - columns[-1]))
+
+    @cached_property
+    def _observed(self) -> Array:
+        return np.asarray(evaluate(self.case.spec.formula.target, self._rows.values))
+
+    @cached_property
+    def _smearing(self) -> float:
+        """From the medians that a logged target predicts to means (Duan)."""
+        return float(np.mean(self._observed / np.exp(self._fitted(self.refit.model, {}))))
+
+    def _refitted(self, change: Mapping[Key, float]) -> Array:
+        """On the scale of the user's target."""
+        fitted = self._fitted(self.refit.model, change)
+        return np.exp(fitted) * self._smearing if self._rescaled else fitted
+
+    @cached_property
+    def far_off(self) -> float:
+        """The root mean square between the two fits' predictions, in working units, if large."""
+        ours, theirs = self._fitted(self.case.model, {}), self._refitted({})
+        scale = self.case.model.design.target.working_size
+        apart, scatter = (np.hypot.reduce(scale(v - theirs)) for v in (ours, self._observed))
+        spread = np.hypot.reduce(scale(self._observed - self._observed.mean()))
+        far = apart > max(FAR_OF_SPREAD * spread, FAR_OF_SCATTER * scatter)
+        return float(apart / math.sqrt(len(ours))) if far else 0.0
+
+    def effects(self) -> Iterator[_Effect]:
+        before, after = self.case.model.design, self.refit.model.design
+        places = [p for p in focused(self.case.model) if p not in self.case.model.redundant]
+        reshaped: dict[Key, None] = {}
+        for place in places[:_MOST_EFFECTS]:
+            keys = before.columns[place].keys
+            terms = [
+                {design.columns[p].name for key in keys for p in design.places.get(key, ())}
+                for design in (before, after)
+            ]
+            if (
+                terms[0] != terms[1]
+                or self._rescaled
+                or before.columns[place].powers[1:]
+                or (
+                    len(before.places[keys[0]]) > 1
+                    and keys[0] not in before.levels
+                    and not keys[1:]
+                )
+            ):
+                reshaped[keys[0]] = None
+            else:
+                yield self._of_coefficient(place)
+        for key in reshaped:
+            yield from self._of_levels(key) if key in before.levels else self._of_stretch(key)
+
+    def _of_coefficient(self, place: int) -> _Effect:
+        model, other = self.case.model, self.refit.model
+        name = model.design.columns[place].name
+        theirs = other.place_of[name]
+        error = self.quoted.errors(model, model.loadings[[place]])[0]
+        errors = error, self._widened(other.std_errors[theirs], error / model.std_errors[place])
+        estimates = model.estimates[place], np.nan_to_num(other.estimates[theirs])
+        figures = self.case.both_estimates(self.refit, name)
+        return _Effect(model.named(name), *estimates, errors, Private((" (", figures, ")")))
+
+    def _widened(self, error: float, ratio: float) -> float:
+        """The refit's rows are as dependent as the fit's, though its spread may be more even."""
+        return error * (1 if self.quoted.method == "HC3" else max(1, ratio))
+
+    def _difference(
+        self, key: Key, low: float, high: float, subject: str, where: Phrase, parts: Array | None
+    ) -> _Effect:
+        model, ends = self.case.model, ({key: high}, {key: low})
+        row, theirs = (
+            np.subtract(*(self._columns(each, end)[:-1].mean(axis=1) for end in ends))[None]
+            for each in (model, self.refit.model)
+        )
+        before, error = (float(v[0]) for v in self.quoted.of_rows(model, row))
+        error /= self.quoted.multipliers()
+        moves = np.subtract(*map(self._refitted, ends))
+        after, other = float(moves.mean()), _classical_error(self.refit.model, theirs)
+        other *= self._observed.mean() if self._rescaled else 1
+        errors = error, self._widened(other, error / (_classical_error(model, row) or 1))
+        parts = moves if parts is None else parts
+        against = min(parts.clip(0).mean(), (-parts).clip(0).mean())
+        mixed = against > max(_AGAINST * np.abs(parts).mean(), errors[1])
+        sizes = [Gap(abs(model.design.target.working_size(v))) for v in (after, before)]
+        ways = ["higher" if v > 0 else "lower" for v in (after, before)]
+        figures = (
+            (f" ({model.design.target_name} is ", sizes[0], f" {ways[0]} ", where),
+            ("; now ", sizes[1], f" {ways[1]})"),
+        )
+        return _Effect(subject, before, after, errors, Private(figures), mixed)
+
+    def _of_levels(self, key: Key) -> Iterator[_Effect]:
+        levels, known = self.case.model.design.levels[key], self.case.table.columns[key].levels
+        for level in levels[1:_MOST_EFFECTS]:
+            subject = f"the difference between {key} {level} and {levels[0]}"
+            codes = known.index(levels[0]), known.index(level)
+            yield self._difference(key, *codes, subject, f"for {level}", None)
+
+    def _of_stretch(self, key: Key) -> Iterator[_Effect]:
+        """Over the middle of the data, with its two halves apart to show a turn."""
+        values = self._rows.values[key]
+        marks = np.quantile(values, [0.1, 0.5, 0.9], method="inverted_cdf")
+        if marks[0] == marks[-1]:
+            marks[[0, -1]] = values.min(), values.max()
+        low, high = marks[[0, -1]].tolist()
+        halves = np.diff([self._refitted({key: mark}) for mark in np.unique(marks)], axis=0)
+        where = f"at {key} ", Value(str(key), high), " than at ", Value(str(key), low)
+        subject = "the slope" if self.case.model.noun == "line" else f"the slope of {key}"
+        if low < high:
+            yield self._difference(key, low, high, subject, where, halves * len(halves))
+
+
+def _classical_error(model: Model, row: Array) -> float:
+    classical = Covariance.classical(model)
+    return float(classical.of_rows(model, row)[1][0] / classical.multipliers())

@@ -1,0 +1,200 @@
+"""The search for the plainest model that has none of the faults found.
+
+Suspect rows are set aside, so that they cannot choose the shape. Each scale is then mended a step
+at a time. The rows are put back, and only those that the mended model cannot account for stay out.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from slopewise.arrays import NO_ROWS, Array, union
+from slopewise.checks.finding import Refit
+from slopewise.checks.remedy.trial import ROW_PRICE, Trial
+from slopewise.checks.search.arbiter import Arbiter
+from slopewise.checks.search.chance import is_few
+from slopewise.checks.search.rule import Mending, Step
+
+MOST_STEPS, _ROUNDS = 6, 3
+# A row is far from a refit only if it misses by more than this share of the other rows do.
+_FARTHER_THAN = 0.85
+# Weights that were not needed must not lower the held-out R² that is printed by more than this.
+_SAME_R_SQUARED = 0.005
+
+
+@dataclass(frozen=True)
+class Remedy:
+    refit: Refit
+    steps: tuple[Step, ...]
+    left_out: Mapping[str, Array]
+    """Rows, by the kind of finding that blames them."""
+    leaves: tuple[str, ...]
+    """The kinds of fault that the refit still has."""
+
+    @property
+    def answers(self) -> set[str]:
+        return {step.kind for step in self.steps}
+
+
+@dataclass(frozen=True)
+class _Branch:
+    trial: Trial
+    cost: float
+    left_out: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> Array:
+        return union(NO_ROWS, *self.left_out.values())
+
+
+def find_remedy(arbiter: Arbiter, warned: Sequence[str]) -> Remedy | None:
+    return _Search(arbiter, warned).remedy()
+
+
+class _Search:
+    def __init__(self, first: Arbiter, warned: Sequence[str]) -> None:
+        self.first, self.warned = first, warned
+        self.own = Trial(first, first.case)
+        rules = first.rules
+        # A fault that showed and drew no warning has another cause, such as groups of rows.
+        self.mendings: dict[str, Mending] = {
+            kind: rule.mending
+            for kind, rule in rules.items()
+            if rule.mending and (kind in warned or rule.mild or not self.own.shows(kind))
+        }
+        self.grave = [kind for kind in self.mendings if not rules[kind].mild]
+        self.only_mild = not set(self.grave) & set(warned)
+
+    def remedy(self) -> Remedy | None:
+        blamed = {k: m.rows(self.first) for k in self.warned if (m := self.mendings[k]).rows}
+        aside = union(NO_ROWS, *blamed.values())
+        whole = self.first.case.sample.complete
+        start = self.own if whole and not len(aside) else self.own.without(aside)
+        if start is None:
+            return None
+        branches = []
+        for opened in self._openings(start):
+            mended = self._mended(opened, start)
+            if not mended.steps or mended.predicts_no_worse(start):
+                branches.append(self._with_rows_judged(mended, blamed))
+        ranked = sorted(filter(self._helps, branches), key=self._rank)
+        return next(filter(None, map(self._on_all_rows, ranked)), None)
+
+    def _openings(self, start: Trial) -> Iterator[Trial]:
+        trials = [start]
+        yield start
+        done: set[str] = set()
+        for kind in self.mendings:
+            if kind not in self.warned:
+                continue
+            for opened in list(trials):
+                for step in self.mendings[kind].openings(self.first, opened.case):
+                    if step.formula.text not in done and (trial := opened.after(step)):
+                        done.add(step.formula.text)
+                        trials.append(trial)
+                        yield trial
+
+    def _mended(self, trial: Trial, start: Trial) -> Trial:
+        while len(trial.steps) < MOST_STEPS:
+            kinds = (kind for kind in self.mendings if trial.shows(kind))
+            if not (
+                better := next(filter(None, (self._step(trial, k, start) for k in kinds)), None)
+            ):
+                break
+            trial = better
+        return trial
+
+    def _step(self, trial: Trial, kind: str, start: Trial) -> Trial | None:
+        """The plainest step that settles the fault, or else the one that helps most."""
+        helping: list[Trial] = []
+        for tier in self.mendings[kind].steps(trial.arbiter):
+            tried = (each for each in map(trial.after, tier) if each)
+            better = [each for each in tried if self._improves(each, trial, start)]
+            for each in sorted(better, key=lambda each: each.cost):
+                if each.settled(kind):
+                    return each
+            helping += better
+        # A bend can be lessened, but rows brought nearer are still outliers.
+        partly = helping if self.mendings[kind].shape and not self.mendings[kind].rows else []
+        return min(partly, key=lambda each: each.cost, default=None)
+
+    def _improves(self, trial: Trial, before: Trial, start: Trial) -> bool:
+        if trial.misfit >= before.misfit:
+            return False
+        if not trial.steps[-1].weights:
+            return True
+        floor = -np.inf if self.only_mild else start.held_out_r_squared - _SAME_R_SQUARED
+        return trial.predicts_no_worse(before) and trial.held_out_r_squared >= floor
+
+    def _with_rows_judged(self, mended: Trial, blamed: Mapping[str, Array]) -> _Branch:
+        """Only a changed model can account for rows that the user's own could not."""
+        if any(map(len, blamed.values())) and mended.steps and (whole := self._in_full(mended)):
+            whole = self._mended(whole, whole) if whole.case.sample.complete else whole
+            return self._with_rows_out(_Branch(whole, mended.cost + whole.price - mended.price))
+        return self._with_rows_out(_Branch(mended, mended.cost, dict(blamed)))
+
+    def _in_full(self, trial: Trial) -> Trial | None:
+        """Fitted to every row, so that the sample's extreme rows can be judged against it."""
+        case, spec = self.first.case, replace(trial.case.spec, without=self.first.case.spec.without)
+        if case.sample.complete:
+            return trial.without(NO_ROWS)
+        refit = case.refit(spec.formula, weights=_weights(trial))
+        under = case.for_spec(spec).under(spec, refit.model) if refit else None
+        return Trial(self.first, under, trial.steps) if under else None
+
+    def _with_rows_out(self, branch: _Branch) -> _Branch:
+        for _ in range(_ROUNDS):
+            left_out = dict(branch.left_out)
+            for kind, mending in self.mendings.items():
+                # In skewed data there is always a next row with the most leverage.
+                wanted = kind in self.warned and (mending.shape or kind not in left_out)
+                if mending.rows and wanted and branch.trial.shows(kind):
+                    rows = self._far(branch.trial, mending.rows(branch.trial.arbiter), mending)
+                    left_out[kind] = union(left_out.get(kind, NO_ROWS), rows)
+            more = replace(branch, left_out=left_out)
+            peeling = len(branch.rows) and not is_few(
+                len(more.rows), self.first.case.model.totals.rows
+            )
+            if peeling or len(more.rows) == len(branch.rows):
+                break
+            if not (trial := branch.trial.without(more.rows)):
+                break
+            branch = replace(more, trial=self._mended(trial, trial))
+        return branch
+
+    def _far(self, trial: Trial, rows: Array, mending: Mending) -> Array:
+        """Weights of our own can make much of a row that lies close to the line."""
+        if not (mending.shape and _weights(trial)):
+            return rows
+        numbers, misses = trial.case.sample.chunk.numbers(), np.nan_to_num(np.abs(trial.misses))
+        return np.setdiff1d(rows, numbers[misses <= np.quantile(misses, _FARTHER_THAN)])
+
+    def _leaves(self, trial: Trial) -> list[str]:
+        return [kind for kind in self.mendings if trial.shows(kind)]
+
+    def _helps(self, branch: _Branch) -> bool:
+        trial = branch.trial
+        left = set(self._leaves(trial))
+        if self.only_mild:
+            return not left & set(self.grave) and not left >= set(self.warned)
+        return bool(trial.steps or len(branch.rows))
+
+    def _rank(self, branch: _Branch) -> tuple[int, float]:
+        shapes = sum(self.mendings[kind].shape for kind in self._leaves(branch.trial))
+        return shapes, branch.cost + ROW_PRICE * len(branch.rows)
+
+    def _on_all_rows(self, branch: _Branch) -> Remedy | None:
+        trial = branch.trial
+        refit = self.first.case.refit(trial.case.spec.formula, branch.rows, _weights(trial))
+        left_out = {kind: rows for kind, rows in branch.left_out.items() if len(rows)}
+        spent = len(trial.steps) >= MOST_STEPS
+        left = (
+            k for k in self._leaves(trial) if spent or not self.mendings[k].doubtful(trial.arbiter)
+        )
+        leaves = tuple(left)
+        return Remedy(refit, trial.steps, left_out, leaves) if refit else None
+
+
+def _weights(trial: Trial) -> str | None:
+    return next((step.weights for step in reversed(trial.steps) if step.weights), None)

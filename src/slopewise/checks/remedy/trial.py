@@ -1,0 +1,119 @@
+"""A changed model tried on the sample, and how well it predicts rows that it has not seen."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.arrays import Array, union
+from slopewise.caching import cached_property
+from slopewise.checks.case import Case
+from slopewise.checks.search.arbiter import Arbiter
+from slopewise.checks.search.rule import Step
+from slopewise.formula.expressions import evaluate
+from slopewise.formula.parser import parse_expression
+from slopewise.model.spec import Spec, usable
+
+# In units of twice the log-likelihood: what a further term or a transform must earn, for itself
+# and for each row, and what it costs to have a row that the model cannot speak for.
+_PRICE, _PRICE_A_ROW, ROW_PRICE = 5.0, 0.005, 15.0
+# Held-out errors may be worse by this share of the target's variation, which is only rounding.
+_NO_WORSE = 0.005
+
+
+@dataclass(frozen=True)
+class Trial:
+    first: Arbiter
+    """That of the user's own model."""
+    case: Case
+    steps: tuple[Step, ...] = ()
+
+    @cached_property
+    def arbiter(self) -> Arbiter:
+        return self.first if self.case is self.first.case else replace(self.first, case=self.case)
+
+    def shows(self, kind: str) -> bool:
+        mending = self.first.rules[kind].mending
+        return bool(mending and self.case.model.has_noise and mending.shows(self.arbiter))
+
+    def settled(self, kind: str) -> bool:
+        """Whether the last step did what it was offered for."""
+        settles = self.steps[-1].settles
+        return settles(self.case) if settles and self.case.model.has_noise else not self.shows(kind)
+
+    def after(self, step: Step) -> "Trial | None":
+        weights = parse_expression(step.weights) if step.weights else self.case.spec.weights
+        spec = replace(self.case.spec, formula=step.formula, weights=weights)
+        trial = self._under(spec, (*self.steps, step))
+        repeats = trial and len(trial.case.model.redundant) > len(self.case.model.redundant)
+        return None if repeats else trial
+
+    def without(self, rows: Array) -> "Trial | None":
+        """The same model with just these rows left out, besides any that the user left out."""
+        without = union(self.first.case.spec.without, rows)
+        return self._under(replace(self.case.spec, without=without), self.steps)
+
+    def _under(self, spec: Spec, steps: tuple[Step, ...]) -> "Trial | None":
+        case = self.first.case.for_spec(spec).under(spec)
+        return Trial(self.first, case, steps) if case and case.model.df > 0 else None
+
+    @property
+    def rescaled(self) -> bool:
+        return self.case.spec.formula.target != self.first.case.spec.formula.target
+
+    @cached_property
+    def _held_out(self) -> Array:
+        """Unweighted, on the scale of the trial's target."""
+        rows = self.case.sample.measures
+        return np.asarray(self.case.model.design.target.size(rows.residuals / rows.room))
+
+    @cached_property
+    def misfit(self) -> float:
+        """Minus twice the held-out log-likelihood, on the scale of the user's target."""
+        used, misses = self.case.sample.measures.used, self._held_out
+        weights = np.ones(len(misses)) if used.weights is None else used.weights
+        counts = np.ones(len(misses)) if used.counts is None else used.counts
+        known = ~np.isnan(misses)
+        if not known.any():
+            return math.inf
+        scale = np.abs(misses[known]).max() + 1e-300
+        squares = np.average((weights * np.square(misses / scale))[known], weights=counts[known])
+        each = math.log(squares + 1e-300) + 2 * math.log(scale) - np.log(weights)
+        if self.rescaled:
+            each += 2 * evaluate(self.case.spec.formula.target, used.chunk.values)
+        return float(each @ counts + ROW_PRICE * counts[~known].sum())
+
+    @property
+    def cost(self) -> float:
+        return self.misfit + self.price
+
+    @property
+    def price(self) -> float:
+        model, before = self.case.model, self.first.case.model
+        changes = max(len(self.steps), model.rank - before.rank + self.rescaled)
+        return changes * (_PRICE + _PRICE_A_ROW * model.totals.observations)
+
+    @cached_property
+    def misses(self) -> Array:
+        """Held-out, in the user's target and with the user's weights."""
+        asked, chunk, misses = self.first.case.spec, self.case.sample.chunk, self._held_out
+        if self.rescaled:
+            misses = evaluate(asked.formula.target, chunk.values) * -np.expm1(-misses.clip(-50))
+        weights = usable(asked, chunk, gapless=True).weights
+        return misses if weights is None else misses * np.sqrt(weights)
+
+    def predicts_no_worse(self, other: "Trial") -> bool:
+        """A logged target predicts medians, so it is judged by the sizes of its misses."""
+        ours, theirs = np.abs([self.misses, other.misses])
+        known = ~np.isnan(ours + theirs)
+        if self.rescaled:
+            return bool(ours[known].sum() <= (1 + 2 * _NO_WORSE) * theirs[known].sum())
+        model = other.case.model
+        slack = _NO_WORSE * model.squares_in_target_units(model.total)
+        return bool(np.square(ours[known]).sum() <= np.square(theirs[known]).sum() + slack)
+
+    @property
+    def held_out_r_squared(self) -> float:
+        rows = self.case.sample.measures
+        counts = 1 if rows.used.counts is None else rows.used.counts
+        return self.case.model.share_of_total(np.nansum(rows.squares_of(rows.held_out) * counts))

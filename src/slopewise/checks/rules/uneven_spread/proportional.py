@@ -1,0 +1,60 @@
+"""Errors that are a share of the signal, as in a dilution series. Few rows can show that."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise.arrays import Array
+from slopewise.checks.case import Case
+from slopewise.checks.rules.uneven_spread.variance import VarianceModel
+from slopewise.checks.search.scene import Scene
+from slopewise.formula.expressions import Name
+from slopewise.model.drivers import Base
+
+# A tight line along one positive feature that spans this many fold, with most values low.
+FOLD, LOW_SHARE, TIGHT, FEWEST_SPARE_ROWS = 20, 0.4, 0.95, 3
+# Such a design nearly always has such errors, so these odds (as a log) are enough.
+_ENOUGH = 1.0
+_POWERS = (0.5, 1.0)
+
+
+def is_dilution(case: Case) -> bool:
+    model, design = case.model, case.model.design
+    if len(design.features) != 1 or len(design.bases) != 1 or case.spec.weights or design.absorbed:
+        return False
+    if not isinstance(base := design.bases[0], Name) or model.df < FEWEST_SPARE_ROWS:
+        return False
+    low, high = case.ranges[base.name]
+    return (
+        0 < FOLD * low <= high
+        and model.r_squared >= TIGHT
+        and (np.median(case.sample.chunk.values[base.name]) <= LOW_SHARE * high)
+    )
+
+
+def _restricted_likelihood(scene: Scene, sizes: Array) -> float:
+    weighted = replace(scene, root=scene.root / sizes)
+    columns = weighted.whiten(weighted.columns)
+    spread = np.linalg.slogdet(columns @ columns.T + 1e-12 * np.eye(len(columns)))[1]
+    squares = scene.df * np.log(weighted.fit.squares + 1e-300)
+    return float(-(squares + spread) / 2 - np.log(sizes).sum())
+
+
+def find_proportional(scene: Scene) -> VarianceModel | None:
+    driver = Base(0)
+    along = scene.along(driver)
+    values = scene.model.design.axes[0].raw(scene.working(driver, along))
+    if scene.df < FEWEST_SPARE_ROWS or values.min() <= 0:
+        return None
+    values = values / np.exp(np.log(values).mean())
+    even = _restricted_likelihood(scene, np.ones(len(values)))
+    evidence, power = max((_restricted_likelihood(scene, values**p) - even, p) for p in _POWERS)
+    if evidence < _ENOUGH:
+        return None
+    sizes = values**power
+    sizes = sizes * replace(scene, root=scene.root / sizes).fit.noise
+    knots, first = np.unique(along, return_index=True)
+    narrow, wide = ((float(knots[end]), float(sizes[first[end]])) for end in (0, -1))
+    some = np.unique(np.linspace(0, len(knots) - 1, 24).astype(np.intp))
+    profile = knots[some], sizes[first[some]]
+    return VarianceModel(driver, evidence, True, *profile, narrow, wide, proportional=True)
