@@ -22,19 +22,65 @@ def excursion(d):
     d.shift += 15 * np.exp(-(((np.arange(d.rows) - d.rows / 2) / (d.rows / 50)) ** 2))
 
 
+def confounded(d, part):
+    """An unused column that follows the first feature, and reverses a negative slope of it."""
+    d.extra["u"] = d.x[:, 0] + part
+    d.shift += 4 * d.extra["u"]
+
+
 def unused_curve(d):
-    d.extra["u"] = d.last**2 + 0.5 * d.rng.normal(size=d.rows)
-    d.shift += 3 * d.extra["u"]
+    confounded(d, 0.5 * d.last**2 + 0.25 * d.rng.normal(size=d.rows))
 
 
 def unused_spread(d):
-    d.extra["u"] = d.rng.normal(size=d.rows) * (0.1 + d.last.argsort().argsort() / d.rows)
-    d.shift += 8 * d.extra["u"]
+    confounded(d, d.rng.normal(size=d.rows) * (0.1 + d.last.argsort().argsort() / d.rows))
 
 
 def unused_halves(d):
-    d.extra["u"] = d.rng.choice(["a", "b"], d.rows)
-    d.shift += 8 * (d.extra["u"] == "a")
+    confounded(d, d.rng.choice([-1, 1], d.rows))
+
+
+def yes_or_no(d):
+    d.extra["y"] = 1.0 * (d.last + d.noise > 0)
+
+
+def rare_yes(d):
+    d.extra["y"] = 1.0 * (0.3 * d.last + d.noise > 1.8)
+
+
+def counts(d):
+    d.extra["y"] = d.rng.poisson(np.exp(0.5 * d.last) * d.rng.gamma(1, size=d.rows))
+
+
+def rating(d):
+    d.extra["y"] = np.round(d.rng.uniform(1, 3) + 0.6 * d.last + d.noise).clip(0, 4)
+
+
+def large_counts(d):
+    d.extra["y"] = d.rng.poisson(60 + 6 * d.last)
+
+
+def floored(d):
+    d.extra["y"] = np.maximum(0.5 * d.last + d.noise, 0)
+
+
+def mostly_zero(d):
+    d.extra["y"] = (d.rng.random(d.rows) < 0.25) * (5 + d.noise)
+
+
+def top_coded(d):
+    d.extra["y"] = np.minimum(10 + 0.5 * d.last + d.noise, 11)
+
+
+def through_zero(d):
+    """The target is far from zero where the features are zero, and the formula denies it."""
+    d.extra |= {"x1": np.exp(0.6 * d.x[:, 0]), "y": 100 + d.noise}
+    d.terms.append("0")
+
+
+def gaps(d):
+    d.extra["patchy"] = np.where(np.arange(d.rows) % 2, np.nan, d.rng.normal(size=d.rows))
+    d.terms.append("patchy")
 
 
 def multiplied(d):

@@ -1,5 +1,6 @@
 """A scikit-learn regressor that carries the reading. It needs the `sklearn` extra."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from slopewise.api import fit_xy
 from slopewise.arrays import Array
 from slopewise.errors import FitError
 from slopewise.results.fit import Fit
+from slopewise.words import counted
 
 
 class SlopewiseRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -17,7 +19,8 @@ class SlopewiseRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Where slopewise would refuse the data (more terms than rows, or no feature that varies), a
     pipeline still needs predictions. They are then those of the smallest coefficients that fit,
-    and `fit_` raises the reason.
+    and `fit_` raises the reason. Likewise a row that redundant features leave without an estimate
+    gets a number, and a warning.
     """
 
     def __init__(self, fit_intercept: bool = True, checks: bool = True) -> None:
@@ -54,5 +57,16 @@ class SlopewiseRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
-        predictions: Array = validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_
-        return predictions + self.intercept_
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        if isinstance(self._outcome, Fit) and self._outcome.model.redundant:
+            _warn_of_guesses(self._outcome.predict(X).to_frame()["reason"].drop_nulls().to_list())
+        return np.asarray(X @ self.coef_ + self.intercept_)
+
+
+def _warn_of_guesses(reasons: list[str]) -> None:
+    if reasons:
+        warnings.warn(
+            f"The prediction is arbitrary in {counted(len(reasons), 'row')}: {reasons[0]}. "
+            "fit_.predict(X) leaves such rows empty.",
+            stacklevel=3,
+        )

@@ -11,7 +11,7 @@ from slopewise.checks.rules import RULES
 
 CURVE, OUTLIER, SPREAD, PATTERN = "curve", "outlier", "uneven-spread", "pattern"
 DEPENDENCE, LEFT_OUT, LEVERAGE = "dependence", "left-out-column", "leverage"
-CLUSTERING = "clustering"
+CLUSTERING, WRONG_TOOL, PILE = "clustering", "wrong-tool", "pile"
 
 # The table (plants, rows, features, seed), and the warnings with and without the precedence.
 PRECEDENCES = [
@@ -42,10 +42,17 @@ SYMPTOMS = {
     (PATTERN, CURVE): ("forked", 400, 2, 0),
     (PATTERN, OUTLIER): ("forked", 200, 1, 15),
     (PATTERN, SPREAD): ("ring", 200, 1, 0),
-    (LEFT_OUT, CURVE): ("unused_curve", 200, 1, 0),
-    (LEFT_OUT, OUTLIER): ("unused_curve", 400, 2, 13),
-    (LEFT_OUT, SPREAD): ("unused_spread", 400, 2, 33),
-    (LEFT_OUT, PATTERN): ("unused_halves", 400, 2, 12),
+    (LEFT_OUT, CURVE): ("unused_curve", 200, 1, 2),
+    (LEFT_OUT, OUTLIER): ("unused_curve", 400, 2, 2),
+    (LEFT_OUT, SPREAD): ("unused_spread", 200, 1, 2),
+    (LEFT_OUT, PATTERN): ("unused_halves", 400, 2, 0),
+    (WRONG_TOOL, OUTLIER): ("counts", 400, 2, 0),
+    (WRONG_TOOL, PATTERN): ("counts", 200, 1, 4),
+    (WRONG_TOOL, SPREAD): ("rare_yes", 200, 1, 0),
+    (PILE, OUTLIER): ("floored", 400, 2, 0),
+    (PILE, PATTERN): ("floored", 200, 1, 0),
+    (PILE, SPREAD): ("floored", 200, 1, 0),
+    ("no-intercept", CURVE): ("through_zero", 200, 1, 0),
     (CLUSTERING, DEPENDENCE): ("groups in_runs", 280, 1, 0),
     (CLUSTERING, CURVE): ("few_tight_groups", 280, 1, 10),
     (CLUSTERING, PATTERN): ("few_tight_groups", 280, 1, 18),
@@ -80,6 +87,14 @@ def test_a_cause_is_reported_without_its_symptom(cause, symptom, change_rule):
     assert reported() == {cause}
     change_rule(cause, explains=tuple(set(RULES[cause].explains) - {symptom}))
     assert reported() == {cause, symptom}
+
+
+@pytest.mark.parametrize(
+    ("plant", "kind"),
+    [("yes_or_no", WRONG_TOOL), ("mostly_zero", PILE), ("top_coded", PILE), ("gaps", "lost-rows")],
+)
+def test_a_plant_has_one_cause(plant, kind):
+    assert all(warned(planted(plant, 200, 2, seed)) - {CURVE} == {kind} for seed in range(5))
 
 
 def test_a_row_that_decides_the_fit_is_set_aside_from_the_searches(change_rule):

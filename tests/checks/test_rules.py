@@ -74,7 +74,7 @@ def test_a_level_with_one_row_is_only_a_note():
 def test_a_left_out_column_but_not_a_restatement():
     fit = slopewise.fit("bill_depth ~ bill_length", EXAMPLES / "penguins.csv")
     assert warned(fit) == {"left-out-column"}
-    assert "species" in finding(fit.refit(), "sign-flip").sentence
+    assert "species" in finding(fit.refit("left-out-column"), "sign-flip").sentence
     x, y = mixed_table()["x"], mixed_table()["y"]
     twins = {"log_y": np.log(y), "cm": 100 * x, "sum": x + y, "band": np.where(y > 35, "hi", "lo")}
     assert not warned(
@@ -107,11 +107,7 @@ def test_the_variance_inflation_factor_against_statsmodels(apart):
     data["copy"] = 1e3 * (data["x"] + np.random.default_rng(9).normal(0, apart, 80))
     sentence = finding(slopewise.fit("y ~ x + z + copy", data), "collinearity").sentence
     columns = np.column_stack([np.ones(80), data["x"], data["z"], data["copy"]])
-    factors = {
-        "x": variance_inflation_factor(columns, 1),
-        "copy": variance_inflation_factor(columns, 3),
-    }
-    wider, name, factor = re.search(r"up to (\S+) times.* of (\w+) is (\S+)\)", sentence).groups()
-    assert name == max(factors, key=factors.get)
-    assert float(factor.replace(",", "")) == pytest.approx(factors[name], rel=0.04)
-    assert float(wider) == pytest.approx(factors[name] ** 0.5, rel=0.02)
+    expected = variance_inflation_factor(columns, 1)
+    wider, factor = re.search(r"interval (\S+) times.* factor of (\S+)\)", sentence).groups()
+    assert float(factor.replace(",", "")) == pytest.approx(expected, rel=0.04)
+    assert float(wider) == pytest.approx(expected**0.5, rel=0.02)

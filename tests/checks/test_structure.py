@@ -231,7 +231,7 @@ def test_groups_reverse_a_slope_within_them_but_not_one_between_them(rng):
     assert "left-out-column" not in kinds(slopewise.fit("y ~ x", data))
     level, z = np.repeat(rng.normal(size=12), 30), rng.normal(size=360)
     data = data.assign(z=z + 3 * level, y=data.y + 20 * level - z)
-    assert finding(slopewise.fit("y ~ x + z", data), "left-out-column").terms == ("unit", "z")
+    assert finding(slopewise.fit("y ~ z + x", data), "left-out-column").terms == ("unit", "z")
 
 
 def test_a_file_sorted_by_a_total_keeps_its_groups(rng):

@@ -133,7 +133,7 @@ def test_singletons_and_unlinked_sets_are_told():
     fit = slopewise.fit("y ~ x | shift + firm + year", two_eras())
     assert "2 sets that no row links" in fit.notes[-1]
     new = {"x": 10, "shift": 0, "firm": 100, "year": [2001, 2051]}
-    assert [bool(each.extrapolation) for each in fit.predict(new)] == [False, True]
+    assert [each.estimate is None for each in fit.predict(new)] == [False, True]
 
 
 def test_singletons_do_not_hide_the_held_out_r_squared():
@@ -243,10 +243,10 @@ def test_predictions_and_rows_equal_those_with_dummies():
 
 
 @pytest.mark.parametrize("firm", ["new", "f120"])
-def test_a_level_that_was_not_fitted_is_refused(firm):
+def test_a_level_that_was_not_fitted_has_no_estimate(firm):
     fit = slopewise.fit(FORMULA, with_gaps())
-    with pytest.raises(slopewise.DataError, match="row 2, firm is one that the fit never saw"):
-        fit.predict({"x": 9, "z": 0, "firm": ["f100", firm], "year": 2001})
+    rows = fit.predict({"x": 9, "z": 0, "firm": ["f100", firm], "year": 2001})
+    assert [row.reason for row in rows] == [None, "firm has a level that the fit never saw"]
 
 
 @pytest.mark.parametrize("frame", [with_gaps().dropna(), panel(kept=0.25), two_eras()])

@@ -54,8 +54,9 @@ def test_intervals_follow_an_uneven_spread():
 
 def test_new_data_that_do_not_match():
     fit = slopewise.fit("y ~ x + g", mixed_table(), units={"x": "h"})
-    with pytest.raises(slopewise.DataError, match=r'"new" in row 2.*"k02"'):
-        fit.predict({"x": [1, 2], "g": ["k00", "new"]})
+    known, unseen = fit.predict({"x": [1, 2], "g": ["k00", "new"]})
+    assert (known.reason, unseen.estimate) == (None, None)
+    assert 'g is "new", a level that the fit never saw. It knows "k00"' in unseen.sentence
     with pytest.raises(slopewise.UnitError, match="in min here"):
         fit.predict({"x (min)": [1], "g": ["k00"]})
 

@@ -69,6 +69,11 @@ def test_shared_files_name_no_folders(write, tmp_path):
         assert tmp_path.name not in text
 
 
+def assert_predicts(fit, expected):
+    rows = fit.predict(expected["at"]).to_dict()["predictions"]
+    assert_same(rows, [row | {"reason": None} for row in expected["predictions"]])
+
+
 @pytest.mark.parametrize("name", RELEASED)
 def test_format_1_opens_whole(name):
     fit, expected = slopewise.load(FIXTURES / "format1" / f"{name}.json"), RELEASED[name]
@@ -80,10 +85,10 @@ def test_format_1_opens_whole(name):
     assert document.pop("wald_f") == fit.wald_f
     for added in ("classical_std_error", "cluster", "within_r_squared", "wald_f"):
         document["undefined"].pop(added, None)
-    newer = {"season", "clustering"}
+    newer = {"season", "clustering", "no-intercept", "wrong-tool", "pile", "lost-rows"}
     document["unchecked"] = [each for each in document["unchecked"] if each["kind"] not in newer]
     assert_same(document, expected["fit"], skip=())
-    assert_same(fit.predict(expected["at"]).to_dict()["predictions"], expected["predictions"])
+    assert_predicts(fit, expected)
 
 
 @pytest.mark.parametrize("name", RELEASED)
@@ -145,4 +150,4 @@ def test_format_2_opens_whole(name):
     expected = json.loads((FIXTURES / "format2.expected.json").read_text(encoding="utf-8"))[name]
     assert_same(fit.to_dict()["coefficients"], expected["coefficients"])
     assert [found.sentence for found in fit.findings] == expected["findings"]
-    assert_same(fit.predict(expected["at"]).to_dict()["predictions"], expected["predictions"])
+    assert_predicts(fit, expected)

@@ -104,6 +104,8 @@ def predict(
         values = o.pairs("at", given["at"])
         refuse_foreign(fitted, values)
         predictions = fitted.predict(data or values, **o.file_keywords(given))
+        if values:
+            predictions.refuse_unseen()
         if given["rows"]:
             predictions.write_rows(given["rows"])
     if given["json"]:

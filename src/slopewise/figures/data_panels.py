@@ -40,7 +40,7 @@ def _curve(result: Result, grid: Array, at: Mapping[Key, int]) -> tuple[Array, B
     defined = np.all([np.isfinite(evaluate(base, {key: grid})) for base in design.bases], axis=0)
     values = {key: grid[defined], **{k: np.full(defined.sum(), level) for k, level in at.items()}}
     columns = {name: design.variables[name] for name in values}
-    batch = Predictor(result, columns).predict(Chunk(values, range(defined.sum())))
+    batch = Predictor(result, columns).along_fit(Chunk(values, range(defined.sum())))
     return on_axis(design.variables[key], grid[defined]), batch
 
 

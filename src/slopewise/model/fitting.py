@@ -16,7 +16,7 @@ from slopewise.model.encoding import Encoder
 from slopewise.model.model import Model
 from slopewise.model.refinement import Gradient, gradient
 from slopewise.model.solution import Solution, root_of_gram, solve, solve_full
-from slopewise.model.spec import Dropped, Spec, feature_keys, usable
+from slopewise.model.spec import ASKED, WEIGHTLESS, Dropped, Spec, feature_keys, usable
 from slopewise.model.totals import Summer, Totals, merge_cross_products, merge_triangles
 from slopewise.tables.chunks import Chunk, Table
 from slopewise.tables.columns import AsCategory, AsGroups, Column, Key, name_of
@@ -139,7 +139,8 @@ def _merge_counts(
 
 
 def _reasons(dropped: Dropped) -> str:
-    return listed(f"{reason} in {counted(n, 'row')}" for reason, n in dropped.reasons.items())
+    commonest = sorted(dropped.reasons.items(), key=lambda pair: -pair[1])
+    return listed(f"{reason} in {counted(n, 'row')}" for reason, n in commonest)
 
 
 def _no_rows(dropped: Dropped) -> FitError:
@@ -151,7 +152,8 @@ def _require_rows(design: Design, totals: Totals) -> None:
         raise _no_rows(totals.dropped)
     terms = len(design.coding.all) - design.coding.first
     if totals.observations < terms:
-        lost = f" (after dropping for {_reasons(totals.dropped)})" if totals.dropped.count else ""
+        chosen = {ASKED, WEIGHTLESS} & {*totals.dropped.reasons}
+        lost = f" (after dropping for {_reasons(totals.dropped)})" if chosen else ""
         named = [key for key, levels in design.coding.levels.items() if len(levels) == totals.rows]
         remedy = f"{named[0]} differs in every row: use it with --label." if named else ""
         raise FitError(

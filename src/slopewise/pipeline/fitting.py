@@ -16,6 +16,7 @@ from slopewise.checks.timeline import with_timeline
 from slopewise.inference.choice import Covariances
 from slopewise.model.fitting import fit_model
 from slopewise.model.focus import require_focus
+from slopewise.model.row_loss import naming_lost_rows
 from slopewise.model.spec import Spec
 from slopewise.pipeline.binding import Bound, bind
 from slopewise.pipeline.request import OUTLIERS, Request
@@ -42,6 +43,11 @@ def fit_bound(bound: Bound, spec: Spec, request: Request) -> Result:
 
 
 def fit_spec(bound: Bound, spec: Spec, *, checks: bool) -> Result:
+    with naming_lost_rows(bound.table, spec):
+        return _fitted(bound, spec, checks=checks)
+
+
+def _fitted(bound: Bound, spec: Spec, *, checks: bool) -> Result:
     table, setting = bound.table, bound.setting
     with one_blas_thread() if len(table) > CHUNK_ROWS else nullcontext():
         progress.announce("Fitting")

@@ -14,6 +14,7 @@ from slopewise.arrays import Array, defined
 from slopewise.errors import DataError, FitError, FormulaError
 from slopewise.formula.expressions import Expression, Name, columns_of, evaluate, inverted
 from slopewise.model.measures import Measurer
+from slopewise.model.row_loss import naming_lost_rows
 from slopewise.model.spec import Spec, usable
 from slopewise.pipeline.binding import Bound, bind
 from slopewise.pipeline.fitting import fit_spec
@@ -110,7 +111,8 @@ def compare(formulas: Sequence[str], data: Any, request: Request, test: Any = No
         held[0] = 1
         sums = np.vstack([held @ held.T, np.full(len(held), sums[-1, 0])])
     results = [replace(result, inputs=(*result.inputs, *table.inputs)) for result in results]
-    return _ranked(results, usable_models, sums, own, method)
+    with naming_lost_rows(table, scored):
+        return _ranked(results, usable_models, sums, own, method)
 
 
 def _by_groups(bound: Bound, results: list[Result]) -> tuple[TypedTable, Folds, list[Guess]] | None:

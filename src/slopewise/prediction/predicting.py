@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,13 @@ from slopewise.formula.parser import parse_expression
 from slopewise.inference.covariance import t_multiplier
 from slopewise.model.encoding import Block, Encoder, refuse_undefined
 from slopewise.model.measures import Whitener
-from slopewise.model.spec import missing_in
 from slopewise.pipeline.result import Result
+from slopewise.prediction.obstacles import (
+    Obstacle,
+    stopped_by,
+    unknown_combinations,
+    unknown_values,
+)
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import Column, Key, name_of
 from slopewise.tables.loading import load
@@ -34,7 +39,7 @@ _SLACK = 1e-9
 
 @dataclass(frozen=True)
 class Batch:
-    """In the target's fitted units; NaN where a feature is missing."""
+    """In the target's fitted units; NaN in a row that has an obstacle."""
 
     chunk: Chunk
     estimates: Array
@@ -49,6 +54,7 @@ class Batch:
     """Whether some feature is outside its fitted range."""
     remote: Array
     """Whether the row is further from the data's centre than any fitted row."""
+    obstacles: tuple[Obstacle, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,18 +71,37 @@ class Predictor:
         return Whitener(self.result.model)
 
     def predict(self, chunk: Chunk) -> Batch:
+        model, encoder = self.result.model, self._encoder
+        obstacles = [found for found in unknown_values(encoder, chunk) if found.rows.any()]
+        places = np.flatnonzero(~stopped_by(obstacles, len(chunk)))
+        known = chunk.at(places) if obstacles else chunk
+        numeric = [Name(str(k)) for k in model.design.features if k not in model.design.levels]
+        expressions = list(dict.fromkeys([*numeric, *model.design.bases]))
+        refuse_undefined(expressions, known, "Correct that row, or leave the cell empty.")
+        with np.errstate(all="ignore"):
+            for found in unknown_combinations(model, encoder, known):
+                if found.rows.any():
+                    rows = np.zeros(len(chunk), bool)
+                    rows[places] = found.rows
+                    obstacles.append(replace(found, rows=rows))
+        if not obstacles:
+            return self.along_fit(chunk)
+        places = np.flatnonzero(~stopped_by(obstacles, len(chunk)))
+        filled = {}
+        for name, values in vars(self.along_fit(chunk.at(places))).items():
+            if isinstance(values, np.ndarray):
+                filled[name] = np.full(len(chunk), False if values.dtype == bool else np.nan)
+                filled[name][places] = values
+        return Batch(chunk, **filled, obstacles=tuple(obstacles))
+
+    def along_fit(self, known: Chunk) -> Batch:
+        """The fitted equation in rows with no missing or unseen value, estimable or not."""
         model, design, quoted = self.result.model, self.result.model.design, self.result.quoted
-        absent = np.zeros(len(chunk), bool)
-        outside = absent.copy()
-        for key in design.inputs:
-            values = chunk.values[key]
-            absent |= missing_in(values)
-            if key in model.ranges:
-                least, most = model.ranges[key]
-                slack = _SLACK * (most - least)
-                outside |= (values < least - slack) | (values > most + slack)
-        known = chunk.at(np.flatnonzero(~absent)) if absent.any() else chunk
-        self._refuse_unusable(known)
+        outside = np.zeros(len(known), bool)
+        for key in filter(model.ranges.__contains__, design.features):
+            values, (least, most) = known.values[key], model.ranges[key]
+            slack = _SLACK * (most - least)
+            outside |= (values < least - slack) | (values > most + slack)
         with np.errstate(all="ignore"):
             block = self._encoder.encode(known, target=False)
             coordinates, lengths, below = self._whitener.apply(block.matrix)
@@ -94,54 +119,14 @@ class Predictor:
             diagnosis = self.result.diagnosis
             if diagnosis and diagnosis.tails:
                 low, high = diagnosis.tails.ends(-below, noise, mean, model.df, quoted.level)
-            sizes = map(design.target.size, (errors, noise, mean, low, high))
-            found = [design.target.raw(-below), *sizes, self._remote(known, block, lengths)]
-        if absent.any():
-            filled = np.full((len(found), len(chunk)), np.nan)
-            filled[:, ~absent] = found
-            found = list(filled)
-        estimates, errors, noise, mean, low, high, remote = found
-        outside &= ~absent
-        return Batch(chunk, estimates, errors, noise, mean, low, high, outside, remote == 1)
-
-    def _refuse_unusable(self, chunk: Chunk) -> None:
-        design = self.result.model.design
-        for key, codes in self._encoder.codes(chunk).items():
-            if len(unseen := np.flatnonzero(codes < 0)[:1]):
-                level = self.columns[key].levels[chunk.values[key][unseen[0]]]
-                names = words.listed(map(words.quoted, design.levels[key]), 30)
-                raise DataError(
-                    f"{key} is {words.quoted(level)} in row {chunk.numbers(unseen)[0]}, "
-                    f"a level that the fit never saw. It knows {names}."
-                )
-        for effect in design.absorbed.effects if design.absorbed else ():
-            codes = chunk.values[effect.key]
-            known = effect.masses.take(codes, mode="clip") * (codes < len(effect.masses))
-            if len(unseen := np.flatnonzero(known == 0)[:1]):
-                raise DataError(
-                    f"In row {chunk.numbers(unseen)[0]}, {effect.name} is one that the fit never "
-                    f"saw, so its level is unknown. To predict for a new one, do not absorb it."
-                )
-        numeric = [Name(str(key)) for key in design.features if key not in design.levels]
-        expressions = list(dict.fromkeys([*numeric, *design.bases]))
-        refuse_undefined(expressions, chunk, "Correct that row, or leave the cell empty.")
-
-    def _remote(self, chunk: Chunk, block: Block, lengths: Array) -> Array:
-        model, diagnosis = self.result.model, self.result.diagnosis
-        remote = np.zeros(len(lengths), bool)
-        if diagnosis and len(model.design.features) > 1:
+            errors, noise, mean, low, high = map(
+                design.target.size, (errors, noise, mean, low, high)
+            )
+            estimates = design.target.raw(-below)
+        remote = np.zeros(len(known), bool)
+        if diagnosis and len(design.features) > 1:
             remote = lengths > diagnosis.extent * (1 + _SLACK)
-        if model.redundant:
-            # A row that breaks a relation which held in all the data has no one prediction.
-            columns = self._encoder.full_columns(block)[:-1]
-            typical = np.abs(model.null_space.T) @ model.working_sizes[:-1] / math.sqrt(model.mass)
-            broken = np.abs(model.null_space.T @ columns) > 1e-6 * typical[:, None]
-            remote = remote | broken.any(axis=0)
-        effects = model.design.absorbed.effects if model.design.absorbed else ()
-        sets = [
-            effect.sets[chunk.values[effect.key]] for effect in effects if effect.sets is not None
-        ]
-        return remote | (sets[0] != sets[1]) if sets else remote
+        return Batch(known, estimates, errors, noise, mean, low, high, outside, remote)
 
     @cached_property
     def lacks_weights(self) -> bool:

@@ -1,6 +1,7 @@
 """Predictions as records with sentences, and as a table."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,18 +11,20 @@ import polars as pl
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
+from slopewise.errors import DataError
 from slopewise.formula.expressions import Name, columns_of, inverted
-from slopewise.model.spec import missing_in
 from slopewise.narrative.parts import Interval
 from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.result import Result
+from slopewise.prediction.obstacles import Obstacle
 from slopewise.prediction.predicting import Batch, Predictor
-from slopewise.tables.columns import Key, name_of
+from slopewise.tables.columns import Key
 from slopewise.tables.table import TypedTable
 from slopewise.units.labels import with_unit
 
 _STATED_FEATURES = 4
 _FLAGS = (None, "combination", "range")
+_TOO_LARGE = "it is too large"
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Prediction:
     extrapolation: str | None
     own_units: OwnUnits | None
     sentence: str
+    reason: str | None = None
+    """Why there is no estimate."""
 
 
 def _interval(low: float, high: float) -> Interval | None:
@@ -51,6 +56,15 @@ def _interval(low: float, high: float) -> Interval | None:
 def _numbers(values: list[float]) -> tuple[float | None, Interval | None, Interval | None]:
     estimate = values[0] if math.isfinite(values[0]) else None
     return estimate, _interval(*values[1:3]), _interval(*values[3:])
+
+
+def _reasons(batch: Batch) -> pl.Series:
+    """Each row's first obstacle."""
+    codes = (~np.isfinite(batch.estimates)).astype(np.intp)
+    for code, obstacle in reversed(list(enumerate(batch.obstacles, 2))):
+        codes[obstacle.rows] = code
+    reasons = [None, _TOO_LARGE, *(obstacle.reason for obstacle in batch.obstacles)]
+    return pl.Series("reason", reasons).gather(codes)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,21 +102,24 @@ class Forecast:
 
     @cached_property
     def summary(self) -> list[str]:
-        """It takes a pass over all the rows, so it also refuses any that cannot be predicted."""
-        counts = sum(
-            np.array([b.outside.sum(), (b.remote & ~b.outside).sum(), np.isnan(b.estimates).sum()])
-            for b in self.batches()
-        )
-        kinds = (
-            "Outside the fitted range of some feature (range)",
-            "In range, but unlike any fitted row (combination)",
-            "No prediction, for a missing value",
-        )
-        found = zip(kinds, np.asarray(counts).tolist(), strict=True)
+        """It takes a pass over all the rows, so it also refuses any whose terms have no value."""
+        counts = Counter[str]()
+        for batch in self.batches():
+            counts["Outside the fitted range of some feature (range)"] += int(batch.outside.sum())
+            remote = int((batch.remote & ~batch.outside).sum())
+            counts["In range, but unlike any fitted row (combination)"] += remote
+            for reason, count in _reasons(batch).drop_nulls().value_counts().sort("reason").rows():
+                counts[f"No prediction, because {reason}"] += count
         return [
             f"The intervals are {self.result.quoted.percent} ones.",
-            *(f"{k}: {words.counted(n, 'row')}." for k, n in found if n),
+            *(f"{k}: {words.counted(n, 'row')}." for k, n in counts.items() if n),
         ]
+
+    def refuse_unseen(self) -> None:
+        """In a row typed by hand, a level that the fit never saw is a slip."""
+        for batch in self.batches():
+            for obstacle in (found for found in batch.obstacles if found.kind == "unseen"):
+                raise DataError(self._why(batch, int(obstacle.rows.argmax()), obstacle))
 
     @cached_property
     def own_column(self) -> str | None:
@@ -126,21 +143,35 @@ class Forecast:
                 columns["own_prediction_high"] = own[3:].max(axis=0)
             flags = pl.Series("extrapolation", _FLAGS)
             flags = flags.gather(np.where(batch.outside, 2, batch.remote))
-            yield pl.DataFrame(columns, nan_to_null=True).with_columns(flags)
+            yield pl.DataFrame(columns, nan_to_null=True).with_columns(flags, _reasons(batch))
 
     def records(self) -> Iterator[Prediction]:
         for batch in self.batches():
             bounds = self._bounds(batch)
             target = self.result.model.design.formula.target
             own = inverted(target, bounds) if self.own_column else bounds
+            reasons = _reasons(batch).to_list()
             for place, row in enumerate(batch.chunk.numbers().tolist()):
                 flag = _FLAGS[2 if batch.outside[place] else int(batch.remote[place])]
                 taken_back = _numbers(own[:, place].tolist())
                 own_units = OwnUnits(*taken_back) if self.own_column else None
                 sentence = self._sentence(batch, place, flag, *taken_back)
-                yield Prediction(
-                    row, *_numbers(bounds[:, place].tolist()), flag, own_units, sentence
-                )
+                numbers = _numbers(bounds[:, place].tolist())
+                yield Prediction(row, *numbers, flag, own_units, sentence, reasons[place])
+
+    def _why(self, batch: Batch, place: int, obstacle: Obstacle) -> str:
+        levels, key = self.result.model.design.levels, obstacle.keys[0]
+        cells = {key: batch.chunk.values[key][place] for key in obstacle.keys}
+        if obstacle.kind == "unseen" and key in levels:
+            level = words.quoted(self.table.columns[key].levels[cells[key]])
+            known = words.listed(map(words.quoted, levels[key]), 30)
+            return f"{key} is {level}, a level that the fit never saw. It knows {known}."
+        if obstacle.kind == "inestimable" and all(key in levels for key in cells):
+            stated = words.listed(self._stated(key, cell) for key, cell in cells.items())
+            return f"there is no fitted row where {stated}, and the others cannot stand in for it."
+        if obstacle.kind == "inestimable":
+            return f"{obstacle.reason}: it breaks a relation that held in all of them."
+        return f"{obstacle.reason}."
 
     def _sentence(
         self,
@@ -154,12 +185,8 @@ class Forecast:
         design = self.result.model.design
         cells = {key: batch.chunk.values[key][place : place + 1] for key in design.features}
         if estimate is None:
-            needed = {
-                name_of(key): batch.chunk.values[key][place : place + 1] for key in design.inputs
-            }
-            absent = [name for name, cell in needed.items() if missing_in(cell)[0]]
-            why = f"{words.listed(absent)} is missing" if absent else "it is too large"
-            return f"No prediction: {why}."
+            found = (self._why(batch, place, o) for o in batch.obstacles if o.rows[place])
+            return f"No prediction: {' Also, '.join(dict.fromkeys(found)) or _TOO_LARGE + '.'}"
         what, unit, centre = f"the predicted {design.target_name}", target_unit(design), "mean"
         if own := self.own_column:
             what, unit, centre = f"the predicted median {own}", design.variables[own].unit, "median"

@@ -25,7 +25,9 @@ from slopewise.pipeline.request import Request
 from slopewise.pipeline.result import Result
 from slopewise.tables.chunks import Chunk
 
-_APPLY = [kind for kind, rule in RULES.items() if rule.fault or rule.shows]
+# The predictions may come from the very model that a count or a pile calls for.
+_APPLY = {kind for kind, rule in RULES.items() if rule.fault or rule.shows} - {"wrong-tool", "pile"}
+_APPLY |= {"lost-rows"}
 # A bias matters when it is this share of the scatter that would remain without it.
 BIAS_MATTERS = 0.3
 

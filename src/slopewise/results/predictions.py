@@ -22,7 +22,7 @@ class Predictions(Forecast, Shown):
 
     def __init__(self, result: Result, table: TypedTable) -> None:
         super().__init__(result, table)
-        self.summary  # noqa: B018 - so that a row that cannot be predicted is refused at once
+        self.summary  # noqa: B018 - so that a row whose terms have no value is refused at once
 
     @cached_property
     def predictions(self) -> tuple[Prediction, ...]:
@@ -39,7 +39,7 @@ class Predictions(Forecast, Shown):
 
     @property
     def estimates(self) -> Array:
-        """NaN where a feature is missing."""
+        """NaN in a row that has no prediction."""
         return np.concatenate([batch.estimates for batch in self.batches()])
 
     def to_frame(self) -> pl.DataFrame:

@@ -21,6 +21,10 @@ _FILES = {
     "sign_flip": 110,
     "idle_feature": 120,
     "far_intercept": 130,
+    "no_intercept": 15,
+    "wrong_tool": 52,
+    "pile": 54,
+    "lost_rows": 56,
 }
 _RANKED = [(import_module(f"{__name__}.{name}").RULE, rank) for name, rank in _FILES.items()]
 RULES: dict[str, Rule] = {rule.kind: rule for rule, _ in _RANKED}

@@ -7,17 +7,19 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array, row_squares, triangle_of
 from slopewise.checks.case import Case
-from slopewise.checks.finding import Evidence, Refit, Relations
+from slopewise.checks.finding import Evidence, Level, Refit, Relations
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Rule
 from slopewise.inference.covariance import Covariance
+from slopewise.model.focus import focused
 from slopewise.model.model import Model
 from slopewise.model.submodels import relations
 from slopewise.tables.columns import Key
 
-# Intervals this many times as wide (a variance inflation factor of 10) are reported. It is a
-# warning if one of those coefficients is then within this many standard errors of zero.
+# An interval in focus this many times as wide (a variance inflation factor of 10) is reported. It
+# is a warning if that coefficient is then within this many standard errors of zero.
 WIDER, UNSURE = 10**0.5, 4.0
+_LEANS = 0.25
 
 
 def _report(arbiter: Arbiter, _: object) -> Iterator[Evidence]:
@@ -35,10 +37,10 @@ def _report(arbiter: Arbiter, _: object) -> Iterator[Evidence]:
 
 
 def _without(case: Case, places: list[int]) -> Refit | None:
-    """The fit without these design columns, if they make up whole terms."""
+    """The fit without these design columns, if they make up whole terms and none is in focus."""
     design, formula = case.model.design, case.spec.formula
     terms = {design.columns[place].term for place in places}
-    if any(
+    if set(places) & set(focused(case.model)) or any(
         column.term in terms and place not in places for place, column in enumerate(design.columns)
     ):
         return None
@@ -114,36 +116,38 @@ def _inverse_root(columns: Array) -> Array:
 def _tangled(case: Case, quoted: Covariance) -> Evidence | None:
     model, design = case.model, case.model.design
     places, widening, inverse = _widening(model)
-    if widening.max(initial=0) < WIDER:
+    in_focus = np.isin(places, focused(model))
+    if not len(rows := np.flatnonzero(in_focus & (widening >= WIDER))):
         return None
-    worst = int(np.flatnonzero(widening >= widening.max() * (1 - 1e-6))[-1])
-    # The terms that are much widened, and those on which the worst one leans.
-    leaning = np.abs(inverse @ inverse[worst]) / (inverse[worst] @ inverse[worst]) > 0.25
-    chosen = np.flatnonzero((widening >= WIDER) | leaning)
-    terms = tuple(design.columns[places[row]].name for row in chosen)
-    widened = [places[row] for row in np.flatnonzero(widening >= WIDER)]
-    solution = model.solution
-    inverse = solution.inverse[solution.kept.searchsorted(widened)]
-    errors = quoted.errors(model, inverse)
-    unsure = bool((np.abs(solution.high[widened]) < UNSURE * errors).any())
-    name = design.columns[places[worst]].name
+    worst = int(rows[widening[rows].argmax()])
+    own = design.columns[places[worst]]
+    # Its partners are the other features' columns on which it leans.
+    leaning = np.abs(inverse @ inverse[worst]) / (inverse[worst] @ inverse[worst])
+    leaning *= [design.columns[place].keys != own.keys for place in places]
+    strongest = np.argsort(-leaning)[: (leaning > _LEANS * min(1, leaning.max())).sum()]
+    partners = [design.columns[places[row]] for row in strongest]
+    names = dict.fromkeys(str(c.keys[0]) if c.levels else c.name for c in partners)
+    together = f"{own.name} moves together with {words.listed(names, 4)}"
     sentence = (
-        f"{words.listed(terms)} move together (collinearity), which makes their intervals up to "
-        f"{words.number(widening[worst], 2)} times as wide as they would be otherwise (the "
-        f"variance inflation factor of {name} is {words.number(widening[worst] ** 2, 2)}). "
+        f"{together} (collinearity), which makes its interval {words.number(widening[worst], 2)} "
+        "times as wide as it would be otherwise (a variance inflation factor of "
+        f"{words.number(widening[worst] ** 2, 2)}). "
     )
-    headline = f"{words.listed(terms, 4)} move together, so their separate coefficients are unsure"
-    if not unsure:
+    errors = quoted.errors(model, model.solution.inverse[model.solution.kept == places[worst]])
+    level: Level = "note"
+    if abs(model.solution.high[places[worst]]) >= UNSURE * errors[0]:
         sentence += "There are enough rows to tell them apart all the same."
-        return Evidence(RULE.kind, "note", headline, sentence, terms)
-    sentence += "Predictions for rows like these are not harmed."
-    key = design.columns[places[worst]].keys[0]
-    if refit := _without(case, design.places[key]):
+    elif own.powers and all(column.levels for column in partners):
+        sentence += f"That is the price of comparing only rows with the same {words.listed(names)}."
+    else:
+        level = "warning"
         sentence += (
-            f" Without {key}, R² is {words.r_squared(refit.model.r_squared)}, "
-            f"against {words.r_squared(model.r_squared)} now."
+            "The interval allows for that, and predictions for rows like these are not harmed. "
+            "Rows in which they differ would narrow it."
         )
-    return Evidence(RULE.kind, "warning", headline, sentence, terms, refit=refit)
+    headline = f"{together}, so its own coefficient is unsure"
+    terms = (own.name, *(column.name for column in partners))
+    return Evidence(RULE.kind, level, headline, sentence, terms)
 
 
 RULE = Rule("collinearity", _report, lambda _: True, figures=("pair",), mild=True)

@@ -1,7 +1,6 @@
-"""`left-out-column`: an unused column that would change a coefficient greatly."""
+"""`left-out-column`: an unused column that reverses or greatly changes a coefficient in focus."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
-from slopewise.checks.finding import Evidence, Refit, Unchecked
+from slopewise.checks.finding import Evidence, Level, Refit, Unchecked
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import surprise
 from slopewise.checks.search.rule import Rule
@@ -19,6 +18,7 @@ from slopewise.errors import DataError, SlopewiseError
 from slopewise.formula.expressions import Name
 from slopewise.formula.tree import Factor
 from slopewise.inference.covariance import Covariance
+from slopewise.model.focus import focused
 from slopewise.model.spec import missing_in
 from slopewise.tables.columns import Column
 
@@ -28,7 +28,10 @@ CLEAR = 2.5
 # A column restates another when their ranks agree this closely, or the model explains this much.
 SAME_RANKS, EXPLAINED = 0.995, 0.995
 MOST_LEVELS, FEWEST_SPARE_ROWS = 30, 3
-_IDENTIFIER = re.compile(r"(?i)(?:.*[ _.-])?(?:id|index|idx|key|row|rownames?|unnamed.*|no\.?|#)")
+# A column that correlates this much with the target may be another measure of it. It behaves like
+# one unless it is also closer to the term than the target is, by this much in Fisher's z.
+CLOSE, CLOSER = 0.7, 0.25
+_FEWEST_NUMBERED, _YEARS = 12, (1500, 2200)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Culprit:
     place: int
     """The design column whose coefficient it changes."""
     evidence: float
+    reverses: bool
+    closeness: float
+    """Its correlation with the target; 0 for a category."""
+    is_twin: bool
+    """Whether it behaves as another measure of the target would."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,7 @@ class Screened:
     unchecked: list[str]
     found: Evidence | None = None
     wider: Case | None = None
-    """The case with the column added."""
+    """The case with the column added, where that is a warning."""
 
 
 def _detect(arbiter: Arbiter) -> Screened:
@@ -65,7 +73,10 @@ def _detect(arbiter: Arbiter) -> Screened:
             continue
         formula = case.spec.formula.plus((Factor(Name(culprit.name)),))
         refit = wider.refit(formula)
-        if refit and (found := _confirmed(wider, culprit, refit, [c.name for c in culprits])):
+        others = [c.name for c in culprits if c is not culprit and not c.is_twin]
+        if refit and (found := _confirmed(wider, culprit, refit, others)):
+            if found.level == "note":
+                return Screened(unchecked, found)
             return Screened(unchecked, found, wider.under(case.changed(formula), refit.model))
     return Screened(unchecked)
 
@@ -82,8 +93,8 @@ def _report(_: Arbiter, facts: Screened) -> Iterator[Evidence | Unchecked]:
 
 def _screen(case: Case, scene: Scene, quoted: Covariance) -> tuple[list[Culprit], list[str]]:
     design = case.model.design
-    watched = [p for p in case.model.solution.kept.tolist() if p and design.columns[p].stands_alone]
-    names = [name for name in case.spares.names if not _IDENTIFIER.fullmatch(name)]
+    kept, names = case.model.solution.kept, case.spares.names
+    watched = [p for p in focused(case.model) if p in kept and design.columns[p].stands_alone]
     if not watched or not names:
         return [], []
     needed = math.log(len(names) / FALSE_ALARMS)
@@ -95,20 +106,22 @@ def _screen(case: Case, scene: Scene, quoted: Covariance) -> tuple[list[Culprit]
         except DataError:
             unreadable.append(name)
             continue
-        if found := _tried(case, scene, column, values[scene.places], watched, needed, widening):
-            culprits.append(Culprit(name, *found))
-    return sorted(culprits, key=lambda culprit: -culprit.evidence), unreadable
+        values = values[scene.places]
+        if found := _tried(case, scene, name, column, values, watched, needed, widening):
+            culprits.append(found)
+    return sorted(culprits, key=lambda c: (c.is_twin, not c.reverses, -c.evidence)), unreadable
 
 
 def _tried(
     case: Case,
     scene: Scene,
+    name: str,
     column: Column,
     values: Array,
     watched: list[int],
     needed: float,
     widening: Array,
-) -> tuple[int, float] | None:
+) -> Culprit | None:
     present = ~missing_in(values) & np.isfinite(values)
     if column.size > min(MOST_LEVELS, len(values) // 3) or 2 * present.sum() < len(values):
         return None
@@ -146,10 +159,46 @@ def _tried(
         recoded = scene.with_columns(np.vstack([added[-2::-1], 1 - added.sum(axis=0)])).fit
         moved = loadings @ (recoded.coefficients - wider.coefficients)[: model.rank]
         change *= np.abs(moved) < 1e-6 * errors
-    best = int(np.argmax(np.where(change >= CHANGE, np.abs(after - before) / errors, 0)))
-    if change[best] < CHANGE or _restates(case, scene, column, values, wider):
+    if change.max() < CHANGE or _restates(case, scene, column, values, wider):
         return None
-    return watched[best], evidence
+    # A reversal starts at least one standard error from zero, and ends two beyond it.
+    unsure = errors * widening
+    columns = scene.whiten(scene.with_columns(added).columns)
+    spread = np.linalg.pinv(columns @ columns.T, hermitian=True)[: model.rank, : model.rank]
+    unsure_after = np.sqrt(np.abs(((loadings @ spread) * loadings).sum(axis=1))) * wider.noise
+    reverses = (before * after < 0) & (np.abs(before) >= unsure) & (change >= CHANGE)
+    reverses &= np.abs(after) >= 2 * unsure_after * widening
+    chosen = reverses if reverses.any() else change >= CHANGE
+    best = int(np.argmax(chosen * np.abs(after - before) / errors))
+    likeness = (0.0, False)
+    if column.kind != "category":
+        likeness = _likeness(case, scene, added[0], watched[best])
+    return Culprit(name, watched[best], evidence, bool(reverses[best]), *likeness)
+
+
+def _likeness(case: Case, scene: Scene, values: Array, place: int) -> tuple[float, bool]:
+    """A column's correlation with the target, and whether it behaves like a measure of it."""
+    block = case.sample.measures.block
+    term = case.measurer.encoder.full_columns(block)[place, scene.places]
+    links = np.corrcoef([values, block.target[scene.places], term])
+    column_link, target_link = np.arctanh(np.abs(links[2, :2]).clip(max=SAME_RANKS))
+    closeness = float(links[0, 1])
+    return closeness, bool(abs(closeness) >= CLOSE and column_link < target_link + CLOSER)
+
+
+def _is_numbering(values: Array, rows: Array) -> bool:
+    """Whether the values number the rows, in any order, or the file's runs of rows."""
+    distinct = np.unique(values)
+    low, high = distinct[0], distinct[-1]
+    if (distinct % 1).any() or _YEARS[0] <= low <= high <= _YEARS[1]:
+        return False
+    if high - low > 1.5 * rows.max():
+        return False
+    if len(distinct) == len(np.unique(rows)):
+        return bool(low <= rows.min() or high >= 100)
+    rising = (np.diff(values[rows.argsort()]) >= 0).all()
+    counting = len(distinct) >= _FEWEST_NUMBERED and np.median(np.diff(distinct)) == 1
+    return bool(rising and counting and (low <= 1 or low >= 100))
 
 
 def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Trial) -> bool:
@@ -160,9 +209,7 @@ def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Tr
     if wider.squares < 1e-4 * scene.fit.squares:
         return True
     distinct = np.unique(values)
-    in_step = len(distinct) == len(values) and (values - scene.numbers).std() == 0
-    numbering = in_step and distinct[0] <= scene.numbers.min()
-    if numbering or (
+    if _is_numbering(values, scene.numbers) or (
         len(distinct) <= MOST_LEVELS and _is_binned(target, distinct.searchsorted(values))
     ):
         return True
@@ -188,7 +235,7 @@ def _is_binned(target: Array, codes: Array) -> bool:
     return bool(len(within) and steps[changes].min() <= np.quantile(within, 0.99))
 
 
-def _confirmed(case: Case, culprit: Culprit, refit: Refit, everyone: list[str]) -> Evidence | None:
+def _confirmed(case: Case, culprit: Culprit, refit: Refit, others: list[str]) -> Evidence | None:
     model, term = case.model, case.model.design.columns[culprit.place].name
     if term not in refit.model.place_of:
         return None
@@ -198,19 +245,25 @@ def _confirmed(case: Case, culprit: Culprit, refit: Refit, everyone: list[str]) 
     )
     if not abs(after - before) >= CHANGE * abs(before):
         return None
-    does = "reverses" if before * after < 0 else "greatly changes"
+    name, target = culprit.name, model.design.target_name
+    reverses = culprit.reverses and before * after < 0
     lost = model.totals.rows - refit.model.totals.rows
-    others = [name for name in everyone if name != culprit.name]
     phrase = (
-        f"{culprit.name} is in the table but not in the formula. With it held fixed, ",
+        f"{name} is in the table but not in the formula. With it held fixed, ",
         case.slope_change(refit, [term]),
         f" (on {words.counted(lost, 'row')} fewer)" if lost else "",
         ". The two fits answer different questions: this one compares all rows, and that one rows "
-        f"with the same {culprit.name}. The data cannot say which shows cause, if either does.",
+        f"with the same {name}. The data cannot say which shows cause, if either does.",
+        f" {name} follows {target} closely (correlation {words.number(culprit.closeness, 2)}): if "
+        f"it is another measure of {target}, or a result of it, leave it out."
+        if abs(culprit.closeness) >= CLOSE
+        else f" Leave {name} out if it is itself an outcome, like {target}.",
         f" Adding {words.listed(others, 4, 'or')} changes the fit too." if others else "",
     )
-    headline = f"allowing for {culprit.name} {does} {model.named(term)}"
-    return Evidence(RULE.kind, "warning", headline, phrase, (culprit.name, term), refit=refit)
+    does = "reverses" if reverses else "greatly changes"
+    headline = f"allowing for {name} {does} {model.named(term)}"
+    level: Level = "warning" if reverses and not culprit.is_twin else "note"
+    return Evidence(RULE.kind, level, headline, phrase, (name, term), refit=refit)
 
 
 RULE = Rule(

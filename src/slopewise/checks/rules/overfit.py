@@ -7,6 +7,7 @@ from slopewise import words
 from slopewise.checks.finding import Evidence
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Rule
+from slopewise.model.focus import focused
 from slopewise.model.model import Model
 
 # R² and held-out R² must part by this much, with enough terms for noise alone to reach this R².
@@ -42,6 +43,8 @@ def _report(arbiter: Arbiter, _: object) -> Iterator[Evidence]:
         f"columns of pure noise would give an R² of about {by_noise(model):.2f}. Use fewer terms "
         "or more rows."
     )
+    kept = {case.spec.formula.terms[model.design.columns[p].term] for p in focused(model)}
+    idle = {term: name for term, name in idle.items() if term not in kept}
     rest, names = case.spec.formula.minus(idle), tuple(idle.values())
     if refit := case.refit(rest) if idle and rest.terms else None:
         sentence += (

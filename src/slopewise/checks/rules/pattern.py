@@ -57,15 +57,8 @@ def _pattern(case: Case, scene: Scene) -> Evidence | None:
     model = case.model
     target = case.sample.measures.block.target[scene.places]
     values = np.unique(target)
-    if len(values) < 2:
-        return None  # The remedies left only rows that are all alike.
-    if len(values) == 2:
-        return _finding(
-            f"{model.design.target_name} takes only two values",
-            "The residuals form two bands, because the target takes only two values. The fit then "
-            "describes a share of rows, and can predict values that cannot occur; logistic "
-            "regression is made for such a target.",
-        )
+    if len(values) < 3:
+        return None  # That is a yes/no target, or the remedies left only rows that are alike.
     if len(values) < len(target):
         # Copies of a row would pass for clumps. Where the target is coarse they are ordinary.
         originals = np.sort(np.unique(scene.fit.residuals, return_index=True)[1])
