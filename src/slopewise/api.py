@@ -2,43 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from slopewise.errors import DataError
 from slopewise.files import PathLike, write_text
 from slopewise.pipeline.binding import bind
-from slopewise.pipeline.fitting import fit_data
+from slopewise.pipeline.fitting import fit_data, fit_first
 from slopewise.pipeline.request import Options, Request
 from slopewise.results.fit import Fit
 
 if TYPE_CHECKING:
+    from slopewise.pipeline.converting import Wanted
     from slopewise.results.comparison import Comparison, Score
     from slopewise.results.groups import Groups
     from slopewise.results.worked import WorkedTable
 
+    Units = Mapping[str, Wanted] | None
+
 
 @overload
-def fit(formula: str | None, data: Any, *, by: None = None, **options: Unpack[Options]) -> Fit: ...
-@overload
-def fit(formula: str | None, data: Any, *, by: str, **options: Unpack[Options]) -> Groups: ...
 def fit(
-    formula: str | None, data: Any, *, by: str | None = None, **options: Unpack[Options]
+    formula: str | None,
+    data: Any,
+    *,
+    by: None = None,
+    convert: Units = None,
+    **options: Unpack[Options],
+) -> Fit: ...
+@overload
+def fit(
+    formula: str | None, data: Any, *, by: str, convert: Units = None, **options: Unpack[Options]
+) -> Groups: ...
+def fit(
+    formula: str | None,
+    data: Any,
+    *,
+    by: str | None = None,
+    convert: Units = None,
+    **options: Unpack[Options],
 ) -> Fit | Groups:
     """Fit `formula`, such as "y ~ x + z", to `data`; then check the fit and put it in words.
 
     `data` is a path, a list of paths, a dict of columns, or a pandas, Polars, Arrow, DuckDB or
     Dask table. The options are the command's: `units`, `weights`, `counts`, `order`, `cluster`,
     `errors`, `level`, `without` and so on. `checks=False` gives only the coefficients, their
-    errors and R². `by` gives one fit for each level of that column.
+    errors and R². `by` gives one fit for each level of that column. `convert` is as
+    `Fit.convert`, and `details=True` makes the fit print everything.
     """
-    if by is None:
-        return Fit.of(fit_data(data, formula, options))
-    from slopewise.pipeline.grouping import fit_groups
-    from slopewise.results.groups import Groups
-
     request = Request.of(options, by)
-    return Groups.of(fit_groups(bind(data, [formula], request), request))
+    bound = bind(data, [formula], request)
+    if convert:
+        from slopewise.pipeline.converting import before_fitting
+
+        bound, convert = before_fitting(bound, convert)
+    if by is None:
+        result: Fit | Groups = Fit.of(fit_first(bound, request))
+    else:
+        from slopewise.pipeline.grouping import fit_groups
+        from slopewise.results import groups
+
+        result = groups.Groups.of(fit_groups(bound, request))
+    return result.convert(convert) if convert else result
 
 
 def fit_xy(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # A value this small beside its own uncertainty is what rounding has left of a zero.
-_NOISE = 1e-9
+NOISE = 1e-9
 # Two numbers that need more than this many further digits to differ are the same to a reader.
 _FURTHER_DIGITS = 2
 
@@ -53,7 +53,7 @@ def digits_for(value: float, margin: float | None) -> int:
 
 def measured(value: float, margin: float | None, further: int = 0) -> str:
     """To the second digit of its uncertainty, and `further` digits more."""
-    if margin and abs(value) < _NOISE * margin < math.inf:
+    if margin and abs(value) < NOISE * margin < math.inf:
         return "0"
     return number(value, digits_for(value, margin) + further, zeros=bool(margin))
 
@@ -96,6 +96,7 @@ def exact(value: float) -> str:
 
 def percent(share: float) -> str:
     """A share in percent, never rounded up to all of it."""
+    share = share if abs(share) > NOISE else 0
     digits = 2 if abs(share) < 1 else 3
     while share < 1 and digits < 8 and number(100 * share, digits) == "100":
         digits += 1

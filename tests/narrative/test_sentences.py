@@ -35,9 +35,9 @@ def test_what_is_held_fixed_and_the_baseline_are_named():
 def test_logs_read_as_percentages():
     fit, text = sentence("log(y) ~ x", "x")
     assert first_number(text, "by") == pytest.approx(100 * np.expm1(estimates(fit)[1]), rel=0.01)
-    fit, text = sentence("y ~ log2(x)", "log2(x)")
+    fit, text = sentence("y ~ log(x)", "log(x)")
     assert "10% higher" in text
-    assert first_number(text, "by") == pytest.approx(estimates(fit)[1] * np.log2(1.1), rel=0.01)
+    assert first_number(text, "by") == pytest.approx(estimates(fit)[1] * np.log(1.1), rel=0.01)
 
 
 def test_squares_and_interactions_are_read_at_stated_values():
@@ -54,7 +54,7 @@ def test_squares_and_interactions_are_read_at_stated_values():
 
 def test_the_flats():
     gap = next(g for g in slopewise.fit("rent ~ rooms + central", FLATS).gaps if g.term == "rooms")
-    assert "0.5 = 2 + 5 × (-0.3)" in gap.sentence
+    assert "0.50 = 2.0 + 5.0 × (-0.3)" in gap.sentence
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -41,7 +41,7 @@ def test_converting_equals_refitting(formula, column, old, new, factor, offset, 
 def test_findings_follow_a_conversion():
     fit = slopewise.fit("y ~ x", ANSCOMBE["III"], units={"y": "m"}).convert(y="cm")
     assert "420 cm" in finding(fit, "outlier").sentence
-    assert "34.5, not 50.0" in finding(fit, "outlier").sentence
+    assert "35, not 50" in finding(fit, "outlier").sentence
     assert "× 100" in str(fit)
 
 
@@ -51,7 +51,7 @@ def test_findings_follow_a_conversion():
         ("y ~ x", "h", "kg", "cannot become kg"),
         ("y ~ x", "points", "mm", "not a unit with a known size"),
         ("y ~ x", "m", "m**9**9**9", "factor"),
-        ("y ~ log(x)", "°C", "°F", "would change the model"),
+        ("y ~ log(x)", "K", "°F", "would change the model"),
         ("y ~ 0 + x", "°C", "K", "would change the model"),
     ],
 )

@@ -19,18 +19,29 @@ _BY = o.option("by", str, "COL", "One fit for each level of this column.")
 _AT = o.option("at", list[str], "COL=VALUE", "One value of the row to predict. Repeatable.")
 _TEST = o.option("test", str, "DATA", "Rank the models by their error on this file.")
 _FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.CONVERT, o.NO_CHECKS)
-_WRITING = (o.SAVE, o.REPORT, o.PLOT, o.ROW_TABLE, o.JSON, o.STRICT)
+_WRITING = (o.SAVE, o.REPORT, o.PLOT, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
 
 
-def _converted(result: Any, given: o.Given) -> Any:
+def _conversions(given: o.Given) -> list[dict[str, str]]:
+    """In rounds, since a column may be converted again."""
+    rounds: list[dict[str, str]] = [{}]
     for text in given["convert"] or ():
-        result = result.convert(o.pairs("convert", [text]))
+        pair = o.pairs("convert", [text])
+        if pair.keys() & rounds[-1].keys():
+            rounds.append({})
+        rounds[-1] |= pair
+    return rounds
+
+
+def _converted(result: Any, rounds: list[dict[str, str]]) -> Any:
+    for units in filter(None, rounds):
+        result = result.convert(units)
     return result
 
 
 def _loaded(path: str, given: o.Given) -> Any:
     fit = slopewise.load(path)
-    return _converted(fit.at_level(given["level"]) if given["level"] else fit, given)
+    return _converted(fit.at_level(given["level"]) if given["level"] else fit, _conversions(given))
 
 
 def _fitted(data: list[str], formula: str | None, given: o.Given) -> Any:
@@ -40,7 +51,9 @@ def _fitted(data: list[str], formula: str | None, given: o.Given) -> Any:
         if unusable := next((name for name in (*options, "by") if given.get(name)), None):
             raise DataError(f"--{unusable} needs the data. With a JSON table, give a formula too.")
         return _loaded(data[0], given)
-    return _converted(slopewise.fit(formula, data, by=given.get("by"), **o.keywords(given)), given)
+    first, *later = _conversions(given)
+    fitted = slopewise.fit(formula, data, by=given.get("by"), convert=first, **o.keywords(given))
+    return _converted(fitted, later)
 
 
 def _write(result: Any, given: o.Given) -> None:
@@ -112,7 +125,9 @@ def predict(
         finish([rendered(predictions, given)], given, fitted.verdict.level)
 
 
-@o.with_options(_TEST, *o.ROWS, *o.MODEL, o.LEVEL, o.NO_CHECKS, o.REPORT, o.JSON, o.STRICT, *o.FILE)
+@o.with_options(
+    _TEST, *o.ROWS, *o.MODEL, o.LEVEL, o.NO_CHECKS, o.REPORT, o.DETAILS, o.JSON, o.STRICT, *o.FILE
+)
 def compare(
     arguments: Annotated[list[str], typer.Argument(metavar="DATA FORMULA FORMULA...")], **given: Any
 ) -> None:
@@ -132,7 +147,7 @@ def compare(
     finish([text], given, result.models[result.best].verdict.level)
 
 
-@o.with_options(*o.ROWS, *o.MODEL, o.JSON, o.STRICT, *o.FILE)
+@o.with_options(*o.ROWS, *o.MODEL, o.DETAILS, o.JSON, o.STRICT, *o.FILE)
 def score(
     data: Annotated[list[str], typer.Argument(metavar="DATA...")],
     observed: Annotated[str, typer.Option(metavar="COL", help="The column of true values.")],

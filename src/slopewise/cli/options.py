@@ -52,6 +52,7 @@ NO_CHECKS = option("no_checks", bool, None, "Coefficients, errors and R² only."
 CONVERT = option(
     "convert", list[str], "COL=UNIT", "Restate in another unit, or by a factor: rent=EUR*100."
 )
+DETAILS = option("details", bool, None, "Print everything. The default is the short reading.")
 JSON = option("json", bool, None, "Print one JSON document and nothing else.")
 STRICT = option("strict", bool, None, "Exit with status 1 if the verdict is a warning.")
 SAVE = option("save", str, "FILE", "Write the model (JSON).")

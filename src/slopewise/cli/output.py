@@ -58,6 +58,7 @@ def rendered(result: "Shown", given: Mapping[str, Any]) -> str:
     if given["json"]:
         return as_json(result.to_dict())
     page = new_page()
+    page.details = bool(given.get("details"))
     result.show_on(page)
     return f"{page}\n"
 

@@ -18,10 +18,13 @@ from slopewise.formula.expressions import (
     evaluate,
     spelled,
 )
+from slopewise.formula.terms import Formula
+from slopewise.model.derived_units import ratio_scaled
 from slopewise.model.design import Axis
 from slopewise.model.model import Model
 from slopewise.tables.columns import AsCategory, Column, Key, name_of
 from slopewise.units.changes import Change
+from slopewise.units.labels import has_arbitrary_zero
 
 Affine = tuple[float, float]
 
@@ -71,6 +74,16 @@ def _affine_of_pair(pair: Binary, changes: Mapping[Key, Change]) -> Affine | Non
         scaled = pair.operator == "*" and fixed_left is not None
         return (right, right_offset * (fixed_left or 0)) if scaled else None
     return left * right if pair.operator == "*" else left / right, 0.0
+
+
+def misread_temperatures(formula: Formula, columns: Mapping[Key, Column]) -> dict[str, Expression]:
+    """Each column in °C or °F that is used as if its zero were absolute, and where."""
+    return {
+        name: expression
+        for expression in (formula.target, *(factor.base for factor in formula.factors))
+        for name in ratio_scaled(expression)
+        if has_arbitrary_zero(columns[name].unit)
+    }
 
 
 def _changes_the_model(column: str, reason: str) -> UnitError:

@@ -118,7 +118,8 @@ class Model:
             estimates = self._resolved(raw + design.offset)
         if solution.exact and self.df:
             # In an exact fit a coefficient below the rounding of the data is zero.
-            rounding = 8 * math.sqrt(solution.residual) * self.unit_errors
+            least = math.ulp(float(np.linalg.norm(solution.root[:, -1]))) / 8
+            rounding = 8 * max(least, math.sqrt(solution.residual)) * self.unit_errors
             estimates = np.where(np.abs(estimates) <= rounding, 0.0, estimates)
         return estimates + 0.0
 

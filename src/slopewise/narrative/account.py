@@ -1,7 +1,10 @@
 """A fit's numbers and findings with their words. Every view arranges this and nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from slopewise import words
 from slopewise.arrays import all_defined, defined
 from slopewise.caching import cached_property
 from slopewise.checks.diagnosis import Diagnosis
@@ -88,7 +91,9 @@ class Account:
 
     @cached_property
     def _alone(self) -> submodels.Alone:
-        return submodels.alone(self.model)
+        alone = submodels.alone(self.model)
+        rounding = np.abs(alone.estimates) < words.NOISE * alone.errors
+        return replace(alone, estimates=np.where(rounding, 0.0, alone.estimates))
 
     @cached_property
     def coefficients(self) -> tuple[parts.Coefficient, ...]:
@@ -129,8 +134,13 @@ class Account:
     def findings(self) -> tuple[parts.Finding, ...]:
         return tuple(map(self._finding, self.diagnosis.findings)) if self.diagnosis else ()
 
+    @property
+    def remedy(self) -> parts.Remedy | None:
+        """The one refit that the verdict offers."""
+        return next((f.remedy for f in self.findings if f.level == "warning" and f.remedy), None)
+
     def _finding(self, found: Evidence) -> parts.Finding:
-        sentence = rendered((found.phrase, found.outcome), self.model, found.refit)
+        sentence = rendered((found.phrase, found.outcome), self.model, found.refit, self.quoted)
         remedy = self._remedy(found.refit, found.kind) if found.refit else None
         if found.refit and found.refit.unconverted:
             sentence += " The refit is in the data's own units."
@@ -162,7 +172,9 @@ class Account:
         if not self.diagnosis or not self.diagnosis.influence:
             return None
         counted = self.setting.counts is not None
-        return summaries.most_influential(self.model, self.diagnosis.influence, counted=counted)
+        return summaries.most_influential(
+            self.model, self.quoted, self.diagnosis.influence, counted=counted
+        )
 
     @property
     def equation(self) -> str:

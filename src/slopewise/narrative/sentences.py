@@ -12,14 +12,20 @@ from slopewise.formula.expressions import Name, columns_of, inverted, logged
 from slopewise.inference.covariance import Covariance
 from slopewise.model.coding import DesignColumn
 from slopewise.model.model import Model
-from slopewise.narrative.comparisons import Difference
-from slopewise.narrative.quantities import target_unit, unit_of, value_text
+from slopewise.narrative.comparisons import Difference, on_one_scale, with_interval
+from slopewise.narrative.interactions import contrasted_levels, interaction_sentence, subject_of
+from slopewise.narrative.quantities import logged_target, target_unit, unit_of, value_text
+from slopewise.narrative.steps import Step, base_step, column_step, is_yes_or_no, level_step
 from slopewise.tables.columns import Key
-from slopewise.units.labels import singular, with_unit
+from slopewise.units.labels import with_unit
 
 Point = dict[Key, float]
 """A value for each numeric column, and a level's place for each category."""
 _NAMED_FEATURES = 5
+# Beyond e to this power, a typical value says less than its log.
+_LARGEST_LOG = 27.0
+# A part of a comparison this small beside the whole is rounding.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -74,8 +80,9 @@ class Narrator:
         value, margin = model.estimates[place], self.margins[place]
         what, unit = f"the fitted {design.target_name}", target_unit(design)
         ends = np.array([value, value - margin, value + margin])
-        if (log := logged(design.formula.target)) and isinstance(log[0], Name):
-            what, unit = f"the typical (median) {log[0].name}", unit_of(design, log[0])
+        log = logged_target(design)
+        if log and np.nanmax(np.abs(ends)) * log[1] < _LARGEST_LOG:
+            what, unit = f"the typical (median) {log[0]}", unit_of(design, Name(log[0]))
             ends = inverted(design.formula.target, ends)
         margin = (float(ends[2]) - float(ends[1])) / 2
         interval = f" ({self.quoted.percent} interval {words.span(*ends[1:])})" * (margin > 0)
@@ -83,60 +90,17 @@ class Narrator:
         return f"{opening}, {what} is {with_unit(words.measured(ends[0], margin), unit)}{interval}."
 
     def _plain(self, place: int) -> str:
-        design = self.model.design
-        column, key = design.columns[place], design.columns[place].keys[0]
+        model, column = self.model, self.model.design.columns[place]
         if column.levels:
-            change, size, per = self._level_change(*column.levels[0]), 1.0, ""
+            step = level_step(model, *column.levels[0])
         else:
-            base = design.bases[column.powers[0][0]]
-            change, size, per = self._step(key)
-            if log := logged(base):
-                change, size, per = self._relative_step(
-                    design.base_name(column.powers[0][0]), key, log
-                )
-            elif not isinstance(base, Name):
-                name = design.base_name(column.powers[0][0])
-                change, size, per = f"{name} is higher", 1.0, f" per unit of {name}"
-        value, margin = self.model.estimates[place] * size, self.margins[place] * size
-        moved = Difference(design, value, margin, self.quoted.percent)
-        return f"Where {change}, {moved.clause(per)}"
-
-    def _level_change(self, key: Key, level: int) -> str:
-        levels = self.model.design.levels[key]
-        return f"{key} is {levels[level]} rather than {levels[0]}"
-
-    @cached_property
-    def _percent_step(self) -> int:
-        return 1 if Difference(self.model.design, 0, 0).is_relative else 10
-
-    def _relative_step(
-        self, name: str, key: Key, log: tuple[object, float]
-    ) -> tuple[str, float, str]:
-        inner = str(key) if isinstance(log[0], Name) else name[name.index("(") + 1 : -1]
-        size = math.log(1 + self._percent_step / 100, log[1])
-        return f"{inner} is {self._percent_step}% higher", size, ""
+            step = base_step(model, column.powers[0][0])
+        value, margin = model.estimates[place] * step.size, self.margins[place] * step.size
+        moved = Difference(model.design, value, margin, self.quoted.percent, step.as_fitted)
+        return f"Where {step.change}, {moved.clause(step.per)}"
 
     def _is_yes_or_no(self, key: Key) -> bool:
-        model, place = self.model, self.model.design.plain_column(key)
-        if place is None or model.ranges[key] != (0, 1):
-            return False
-        share = model.means[key]
-        return math.isclose(model.spreads[place] ** 2 / model.mass, share * (1 - share))
-
-    def _step(self, key: Key) -> tuple[str, float, str]:
-        """How the two rows differ, by how many units, and the "per" that makes it a slope."""
-        if self._is_yes_or_no(key):
-            return f"{key} is 1 rather than 0", 1.0, ""
-        column = self.model.design.variables[key]
-        higher = "later" if column.kind == "time" else "higher"
-        if not Difference(self.model.design, 0, 0).is_relative:
-            return f"{key} is {higher}", 1.0, f" per {singular(column.unit or f'unit of {key}')}"
-        low, high = self.model.ranges[key]
-        # Percentages compound, so the step must be one that the data really span.
-        size = 10.0 ** math.floor(math.log10(high - low)) if 0 < high - low < 1 else 1.0
-        size = 10.0 ** math.floor(math.log10(high - low) - 1) if high - low >= 1000 else size
-        step = with_unit(words.number(size), column.unit, difference=True)
-        return f"{key} is {step} {higher}", size, ""
+        return is_yes_or_no(self.model, key)
 
     def _rounded(self, key: Key, value: float) -> float:
         low, high = self.model.ranges[key]
@@ -168,51 +132,75 @@ class Narrator:
         levels = {key: int(point[key]) for key in design.levels}
         return design.row(self.model.bases_at(point), levels, along)
 
-    def _moved(self, key: Key, level: int, point: Point) -> tuple[str, Difference, str]:
-        """The comparison that `key` makes at one point: of levels, of a step, or a slope."""
+    def _contrast(self, key: Key, level: int, point: Point) -> tuple[Step, Array]:
+        """The working row that compares at one point: levels, the ends of a step, or a slope."""
         model, design = self.model, self.model.design
-        bases = [n for n, base in enumerate(design.bases) if key in columns_of(base)]
         if key in design.levels:
-            change, per = self._level_change(key, level), ""
             row = self._row(point | {key: level}) - self._row(point | {key: 0})
-        elif (
-            len(bases) == 1 and (log := logged(design.bases[bases[0]])) and log[0] == Name(str(key))
-        ):
-            change, size, per = self._relative_step(str(key), key, log)
-            row = self._row(point, bases[0]) * size
-        else:
-            change, size, per = self._step(key)
-            nudge = 1e-6 * (abs(point[key]) or 1)
-            above, below = (model.bases_at(point | {key: point[key] + d}) for d in (nudge, -nudge))
-            rates = {
-                n: 1 if design.bases[n] == Name(str(key)) else (above[n] - below[n]) / (2 * nudge)
-                for n in bases
-            }
-            row = size * np.sum([self._row(point, n) * rates[n] for n in bases], axis=0)
-        values, margins = self.quoted.of_rows(model, np.nan_to_num(row[None]))
-        moved = Difference(model.design, float(values[0]), float(margins[0]), self.quoted.percent)
-        return change, moved, per
+            return level_step(model, key, level), row
+        bases = [n for n, base in enumerate(design.bases) if key in columns_of(base)]
+        if len(bases) == 1 and (logged(design.bases[bases[0]]) or (None,))[0] == Name(str(key)):
+            step = base_step(model, bases[0])
+            if step.per:
+                return step, self._row(point, bases[0])
+            return step, self._row(point | {key: point[key] * math.exp(step.size)}) - self._row(
+                point
+            )
+        step = column_step(model, key)
+        if not step.per:
+            return step, self._row(point | {key: point[key] + step.size}) - self._row(point)
+        nudge = 1e-6 * (abs(point[key]) or 1)
+        above, below = (model.bases_at(point | {key: point[key] + d}) for d in (nudge, -nudge))
+        rates = {
+            n: 1 if design.bases[n] == Name(str(key)) else (above[n] - below[n]) / (2 * nudge)
+            for n in bases
+        }
+        return step, np.sum([self._row(point, n) * rates[n] for n in bases], axis=0)
+
+    def _differences(self, rows: Array) -> list[Difference]:
+        model = self.model
+        values, margins = self.quoted.of_rows(model, rows)
+        if not model.has_noise:
+            terms = np.abs(rows * model.working_sizes[-1] / (model.working_sizes[:-1] + 1e-300))
+            values[np.abs(values) < _ROUNDING * model.design.target.size(terms.max(axis=1))] = 0
+        pairs = zip(values.tolist(), margins.tolist(), strict=True)
+        return on_one_scale([Difference(model.design, *p, self.quoted.percent) for p in pairs])
+
+    def _is_estimable(self, rows: Array) -> bool:
+        if not self.model.redundant:
+            return True
+        null = self.model.null_space
+        sizes = np.abs(rows).max() * np.abs(null).max(axis=0)
+        return bool((np.abs(rows @ null) <= 1e-7 * sizes).all())
 
     def _at_stated_values(self, place: int) -> str:
-        design = self.model.design
-        column, keys = design.columns[place], design.columns[place].keys
-        own = dict(column.levels)
-        key = next((k for k in keys if k not in own), keys[0])
+        design, percent = self.model.design, self.quoted.percent
+        column = design.columns[place]
+        own, key = dict(column.levels), subject_of(column)
         partners = dict.fromkeys(
             k for p in design.places[key] for k in design.columns[p].keys if k != key
         )
         bends = key not in own and self._bends(key)
         stated = [key] * bends + list(partners)
-        points = self._points(column, key, keys)
-        clauses = []
-        for point in points:
-            change, moved, per = self._moved(key, max(1, own.get(key, 1)), point)
+        points = self._points(column, key, column.keys)
+        contrasts = [self._contrast(key, max(1, own.get(key, 1)), point) for point in points]
+        step, rows = contrasts[0][0], np.nan_to_num([row for _, row in contrasts])
+        if not self._is_estimable(rows):
+            figure = with_interval(self.model.estimates[place], self.margins[place], percent)
+            return (
+                f"The coefficient of {column.name} is {figure}, but it has no plain meaning: some "
+                "terms repeat others, or a combination has no rows."
+            )
+        clauses, differences = [], self._differences(rows)
+        for point, moved in zip(points, differences, strict=True):
             where = words.listed((self._state(k, point) for k in stated), 8)
-            clauses.append(f"{moved.figure(per)} if {where}" if where else moved.figure(per))
-        held = self._held_fixed({key, *partners})
-        if per:
-            return f"{key} has no single slope. It is {', and '.join(clauses)}{held}."
-        return f"Where {change}, {moved.subject} differs by {', and by '.join(clauses)}{held}."
+            clauses.append(moved.figure(step.per) + f" if {where}" * bool(where))
+        ending = self._held_fixed({key, *partners}) + "."
+        ending += interaction_sentence(self.model, place, self.margins[place], percent)
+        if step.per:
+            return f"{key} has no single slope. It is {', and '.join(clauses)}{ending}"
+        subject = differences[0].subject
+        return f"Where {step.change}, {subject} differs by {', and by '.join(clauses)}{ending}"
 
     def _bends(self, key: Key) -> bool:
         design = self.model.design
@@ -230,4 +218,7 @@ class Narrator:
         powers = [(self.model.design.bases[base], power) for base, power in column.powers]
         if varied is None and powers and powers != [(Name(str(key)), 1)] and self._bends(key):
             varied = key
+        compared = [k for k in contrasted_levels(self.model.design, column) if k != key]
+        if compared and varied in (None, key):
+            return [point | {compared[-1]: 0}, point]
         return [point | {varied: end} for end in self._low_and_high(varied)] if varied else [point]

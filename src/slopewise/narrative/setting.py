@@ -28,6 +28,8 @@ class Setting:
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
     """False for an adopted model whose coefficients are not the least-squares ones."""
+    details: bool = False
+    """Whether it prints everything. It is not saved."""
 
     @property
     def shareable(self) -> "Setting":

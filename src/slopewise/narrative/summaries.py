@@ -1,6 +1,7 @@
 """Sentences about the fit as a whole."""
 
 import math
+import re
 
 import numpy as np
 
@@ -13,14 +14,16 @@ from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 from slopewise.model.submodels import Alone, paths, responsible
 from slopewise.narrative.parts import ExplainedGap, GapPart, MostInfluential
-from slopewise.narrative.quantities import difference_text
+from slopewise.narrative.quantities import coefficient_writer, difference_text
 from slopewise.tables.columns import name_of
 
 NOT_CAUSE = "A fit compares rows; it does not show that one thing causes another."
-NOT_BELL_SHAPED = "The residuals are no even bell curve, so the intervals assume less (HC3)."
+NOT_BELL_SHAPED = "The residuals do not follow a bell curve, so the intervals assume less (HC3)."
 # Alone and held fixed "differ much" from this share of the larger, if also by a standard error.
 _WIDE_GAP = 1 / 3
 _SPELT_OUT_PARTS, _MOST_GAPS = 3, 20
+# A part this small beside the largest is rounding, as in a balanced design.
+_NEGLIGIBLE = 1e-6
 
 
 def r_squared_sentence(model: Model, held_out: float | None) -> str:
@@ -73,14 +76,16 @@ def equation(model: Model) -> str:
                 name = backticked(columns_of(factor.base)[0])
                 factors.append(f"[{name} = {design.levels[key][dict(column.levels)[key]]}]")
             else:
-                factors.append(factor.spelled().replace("I(", "(", 1))
+                factors.append(re.sub(r"^I\(", "(", factor.spelled()))
         sign = "-" if value < 0 else "+"
         text += (f" {sign} " if text else sign.strip("+")) + "*".join(factors)
     own = (f" + [{backticked(name)}'s own level]" for name in design.formula.absorbed)
     return f"{design.target_name} = {text}{''.join(own)}"
 
 
-def most_influential(model: Model, influence: Influence, *, counted: bool) -> MostInfluential:
+def most_influential(
+    model: Model, quoted: Covariance, influence: Influence, *, counted: bool
+) -> MostInfluential:
     row, label, pull = influence.row, influence.label, influence.pull
     sentence = (
         f"{words.capitalised(name_rows([row], [label] if label else None))} has the most pull"
@@ -95,9 +100,9 @@ def most_influential(model: Model, influence: Influence, *, counted: bool) -> Mo
     else:
         place = int(kept[np.abs(moves[kept] / model.unit_errors[kept]).argmax()])
         name = model.design.columns[place].name
-        before, after = (words.number(v[place], 3, zeros=True) for v in (model.estimates, without))
+        write = coefficient_writer(model, place, quoted)
         sentence += model.named(name) if place or model.noun == "line" else "the mean"
-        sentence += f" is still {after}." if before == after else f" is {after}, not {before}."
+        sentence += f" is {words.contrasted(without[place], model.estimates[place], write)}."
     estimates = tuple(all_defined(without[model.design.first :]))
     return MostInfluential(row, label, defined(influence.cooks_distance), estimates, sentence)
 
@@ -118,16 +123,32 @@ def explained_gaps(model: Model, quoted: Covariance, alone: Alone) -> list[Expla
         places.tolist(), key=lambda p: (not columns[p].powers, -round(gaps[p] / sizes[p], 1))
     )
     return [
-        explain_gap(model, place, float(alone.estimates[place])) for place in ranked[:_MOST_GAPS]
+        explain_gap(model, quoted, place, float(alone.estimates[place]))
+        for place in ranked[:_MOST_GAPS]
     ]
 
 
-def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
+def explain_gap(model: Model, quoted: Covariance, place: int, alone: float) -> ExplainedGap:
     name, fixed = model.design.columns[place].name, float(model.estimates[place])
     found = sorted(paths(model, place), key=lambda path: -abs(path.contribution))
-    products = [f"{_factor(p.coefficient)} × {_factor(p.slope)}" for p in found[:_SPELT_OUT_PARTS]]
+    parts = tuple(
+        GapPart(p.term, *map(defined, (p.coefficient, p.slope, p.contribution))) for p in found
+    )
+    write = coefficient_writer(model, place, quoted)
+    if not found or not (pair := words.apart(alone, fixed, write)):
+        sentence = (
+            f"Alone, {name} has the same coefficient, {write(fixed, 0)}: holding the other terms "
+            "fixed makes no difference to it."
+        )
+        return ExplainedGap(name, alone, fixed, parts, sentence)
+    found = [p for p in found if abs(p.contribution) > _NEGLIGIBLE * abs(found[0].contribution)]
+    products = []
+    for path in found[:_SPELT_OUT_PARTS]:
+        theirs = coefficient_writer(model, model.place_of[path.term], quoted)(path.coefficient, 0)
+        products.append(f"{_factor(theirs)} × {_factor(words.number(path.slope))}")
     if rest := found[_SPELT_OUT_PARTS:]:
-        products.append(f"{_factor(sum(path.contribution for path in rest))} from other terms")
+        others = words.number(sum(path.contribution for path in rest))
+        products.append(f"{_factor(others)} from other terms")
     feature = responsible(found)
     main = next(path for path in found if path.feature == feature)
     design = model.design
@@ -136,30 +157,30 @@ def explain_gap(model: Model, place: int, alone: float) -> ExplainedGap:
     tendency = f"tend to be {'higher' if main.slope > 0 else 'lower'} in {main.term}"
     if not other.powers:
         tendency = f"are {'more' if main.slope > 0 else 'less'} often {main.term}"
+    sign = "=" if math.isclose(float(pair[0].replace(",", "")), alone) else "≈"
     sentence = (
-        f"Alone, {name} has a coefficient of {words.number(alone)}, not {words.number(fixed)}, "
-        f"{'mainly ' if len(found) > 1 else ''}because {rows} {tendency}: {words.number(alone)} = "
-        f"{words.number(fixed)} + {' + '.join(products)} (each other term's coefficient × its "
+        f"Alone, {name} has a coefficient of {pair[0]}, not {pair[1]}, "
+        f"{'mainly ' if len(found) > 1 else ''}because {rows} {tendency}: {pair[0]} {sign} "
+        f"{pair[1]} + {' + '.join(products)} (each other term's coefficient × its "
         f"slope on {name})."
     )
-    parts = (
-        GapPart(p.term, *map(defined, (p.coefficient, p.slope, p.contribution))) for p in found
-    )
-    return ExplainedGap(name, alone, fixed, tuple(parts), sentence)
+    return ExplainedGap(name, alone, fixed, parts, sentence)
 
 
-def _factor(value: float) -> str:
-    return f"({words.number(value)})" if value < 0 else words.number(value)
+def _factor(number: str) -> str:
+    return f"({number})" if number.startswith("-") else number
 
 
-def dropped_sentence(model: Model) -> str:
+def dropped_sentence(model: Model, *, rows: bool = True) -> str:
     dropped = model.totals.dropped
     if not dropped.count:
         return ""
     reasons = words.listed(f"{reason} ({count:,})" for reason, count in dropped.reasons.items())
+    sentence = f"Dropped {words.counted(dropped.count, 'row')}: {reasons}."
+    if not rows:
+        return sentence
     return (
-        f"Dropped {words.counted(dropped.count, 'row')}: {reasons}. "
-        f"{'It is row' if dropped.count == 1 else 'They are rows'} "
+        f"{sentence} {'It is row' if dropped.count == 1 else 'They are rows'} "
         f"{words.listed(dropped.rows, 11, total=dropped.count)}."
     )
 

@@ -23,6 +23,7 @@ from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.source import Source
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.notation import Want
+from slopewise.units.changes import Change
 
 # Unused columns are read for the left-out check up to about this many cells, within these bounds.
 _SPARE_CELLS, _FEWEST_SPARES, _MOST_SPARES = 10_000_000, 20, 1000
@@ -38,6 +39,13 @@ class Bound:
     choice: Choice
     by: Key | None = None
     """The key of the column that groups the rows."""
+
+    def rescaled(self, change: Change) -> "Bound":
+        """With a column's own values converted, so that what is fitted changes too."""
+        table = self.table.rescaled(change.column, change.new, change.factor, change.offset)
+        flags = (*self.setting.flags, "--convert", f"{change.column}={change.asked}")
+        notes = (*self.setting.notes, f"{change.sentence} The fit is of those values.")
+        return replace(self, table=table, setting=replace(self.setting, flags=flags, notes=notes))
 
 
 def bind(data: Any, formulas: Sequence[str | None], request: Request) -> Bound:
@@ -112,6 +120,7 @@ class _Binder:
             counts,
             ",".join(request.without),
             (*self._notes, *table.notes),
+            details=request.details,
         )
         headers = {source.headers.short(header): header for header in spare}
         labels = Labels(source, table, self._label, [*unnamed, *spare])

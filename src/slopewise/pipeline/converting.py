@@ -1,14 +1,15 @@
-"""A whole result restated in other units, with no refit."""
+"""A whole result restated in other units. Only a misread temperature takes a refit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from slopewise import words
 from slopewise.checks.diagnosis import model_findings
 from slopewise.checks.finding import Evidence, Part, Refit, Value, mapped
 from slopewise.errors import UnitError
-from slopewise.model.conversion import converted
-from slopewise.model.model import Model
+from slopewise.model.conversion import converted, misread_temperatures
+from slopewise.pipeline.binding import Bound
+from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.result import Result
 from slopewise.tables.columns import Key
 from slopewise.tables.names import aliases
@@ -18,10 +19,19 @@ Wanted = str | float | tuple[str, float]
 
 
 def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
+    design = result.model.design
     changes: dict[Key, Change] = {}
     for name, wanted in units.items():
-        key = _numeric_column(result.model, name)
-        changes[key] = change_of(key, result.model.design.variables[key].unit, wanted)
+        if (key := _column_called(name, design.numeric)) is None:
+            raise UnitError(
+                f"{words.quoted(name)} is not a numeric column of this fit. "
+                f"Convert {words.listed(design.numeric, 12, 'or')}."
+            )
+        changes[key] = change_of(key, design.variables[key].unit, wanted)
+    misread = misread_temperatures(design.formula, design.variables)
+    if shifted := next((key for key in misread if key in changes and changes[key].offset), None):
+        rest = {str(key): change.asked for key, change in changes.items() if key != shifted}
+        return convert(_refitted(result, changes[shifted]), rest)
     model, diagnosis = converted(result.model, changes), result.diagnosis
     if diagnosis:
         kept = [_restated(found, changes) for found in diagnosis.from_rows]
@@ -30,16 +40,39 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
     return replace(result, model=model, diagnosis=diagnosis, setting=setting)
 
 
-def _numeric_column(model: Model, name: str) -> str:
-    numeric = model.design.numeric
-    for level, wanted in enumerate(aliases(name)):
-        for key in numeric:
-            if aliases(key)[level] == wanted:
-                return key
-    raise UnitError(
-        f"{words.quoted(name)} is not a numeric column of this fit. "
-        f"Convert {words.listed(numeric, 12, 'or')}."
-    )
+def _refitted(result: Result, change: Change) -> Result:
+    if (data := result.data) is None:
+        raise UnitError(
+            f"With {change.column} in {change.new} this is another model, and a saved one holds no "
+            f"rows to fit again. Fit the data with --convert {change.column}={change.asked}."
+        )
+    setting = replace(result.setting, changes=(), least_squares=True)
+    choice = replace(data.choice, adopted=None)
+    bound = Bound(data.table, (data.spec,), setting, data.labels, data.spares, choice)
+    for step in (*result.setting.changes, change):
+        bound = bound.rescaled(step) if step.column == change.column else bound
+    refitted = fit_spec(bound, data.spec, checks=result.diagnosis is not None)
+    for step in result.setting.changes:
+        if step.column != change.column:
+            refitted = convert(refitted, {step.column: step.asked})
+    return refitted
+
+
+def before_fitting(bound: Bound, units: Mapping[str, Wanted]) -> tuple[Bound, dict[str, Wanted]]:
+    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest."""
+    columns, rest = bound.table.columns, dict(units)
+    misread = list(misread_temperatures(bound.specs[0].formula, columns))
+    for name, wanted in units.items():
+        key = _column_called(name, misread)
+        if key and (change := change_of(key, columns[key].unit, wanted)).offset:
+            bound = bound.rescaled(change)
+            del rest[name]
+    return bound, rest
+
+
+def _column_called(name: str, columns: Sequence[str]) -> str | None:
+    spellings = enumerate(aliases(name))
+    return next((c for n, text in spellings for c in columns if aliases(c)[n] == text), None)
 
 
 def _restated(found: Evidence, changes: Mapping[Key, Change]) -> Evidence:

@@ -27,7 +27,10 @@ from slopewise.tables.table import TypedTable
 
 def fit_data(data: Any, formula: str | None, options: Mapping[str, Any]) -> Result:
     request = Request.of(options)
-    bound = bind(data, [formula], request)
+    return fit_first(bind(data, [formula], request), request)
+
+
+def fit_first(bound: Bound, request: Request) -> Result:
     result = fit_bound(bound, bound.specs[0], request)
     require_focus(result.model)
     return result

@@ -41,6 +41,7 @@ class Options(FileOptions, total=False):
     cluster: str | None
     level: float | None
     focus: str | Sequence[str] | None
+    details: bool
 
 
 def _refuse_unknown(options: Mapping[str, Any], known: Iterable[str]) -> None:
@@ -76,6 +77,7 @@ class Request:
     cluster: str | None = None
     level: Any = None
     focus: tuple[str, ...] = ()
+    details: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any], by: str | None = None) -> "Request":

@@ -11,7 +11,7 @@ from slopewise.inference.choice import level_of
 from slopewise.pipeline.request import FileOptions, read_options
 from slopewise.pipeline.result import Result
 from slopewise.results.shown import Shown
-from slopewise.views import documents, frames, grids, terminal
+from slopewise.views import brief, documents, frames, grids
 from slopewise.views.page import Page
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Fit(Result, Shown):
         return documents.fit_document(self)
 
     def show_on(self, page: Page) -> None:
-        terminal.show_fit(page, self)
+        brief.show_fit(page, self)
 
     def _repr_html_(self) -> str:
         from slopewise.views.pages import notebook_view

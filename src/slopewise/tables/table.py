@@ -60,15 +60,24 @@ class TypedTable:
             table = table._with_season(season)
         for key, want in groups.items():
             table = table._with_groups(key, want)
-        if self.whole is not None:
-            return replace(table, whole=replace(table, whole=None).take(self.whole.numbers()))
-        return table
+        return table._on_the_same_rows()
 
     def _with(self, key: Key, column: Column, derive: Callable[[Piece], Array]) -> "TypedTable":
         stored = f"\0{key!r}"
         pieces = self.pieces.adding(lambda piece: {stored: derive(piece)})
         table = replace(self, pieces=pieces, columns={**self.columns, key: column})
         return replace(table, stored={**self.stored, key: stored})
+
+    def rescaled(self, key: Key, unit: str | None, factor: float, offset: float) -> "TypedTable":
+        """With a numeric column in another unit."""
+        stored, column = self.stored[key], replace(self.columns[key], unit=unit)
+        table = self._with(key, column, lambda p: np.asarray(p.cells[stored]) * factor + offset)
+        return table._on_the_same_rows()
+
+    def _on_the_same_rows(self) -> "TypedTable":
+        if self.whole is None:
+            return self
+        return replace(self, whole=replace(self, whole=None).take(self.whole.numbers()))
 
     def _with_season(self, key: AsCategory) -> "TypedTable":
         assert key.season is not None

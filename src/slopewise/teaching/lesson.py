@@ -57,7 +57,8 @@ class Material:
     def gap(self) -> ExplainedGap:
         term = self.x if self.own_several else "rooms"
         alone = next(c.alone for c in self.several.coefficients if c.term == term)
-        return explain_gap(self.several.model, self.several.model.place_of[term], alone or 0.0)
+        model = self.several.model
+        return explain_gap(model, self.several.quoted, model.place_of[term], alone or 0.0)
 
     @cached_property
     def worked(self) -> Working:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from slopewise.errors import UnitError
+from slopewise.units.labels import degrees
 from slopewise.words import number, quoted
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
@@ -17,8 +18,6 @@ _MULTIPLE = re.compile(
     r"(?P<unit>.*)"
 )
 _WORDS = {"ten": 10, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
-# What people mean by these in a table is not what Pint reads.
-_MEANT = {"C": "degC", "F": "degF", "°C": "degC", "°F": "degF", "℃": "degC", "pct": "percent"}
 _MERE_LABELS = frozenset({"point", "points", "pt", "pts", "unit", "units", "cent", "cents"})
 # Pint evaluates arithmetic, so it is shown only names, products and small powers.
 _PHYSICAL = re.compile(r"(?:[^\W\d]|[°%/*·() ]|(?:\^|\*\*)-?\d(?![\d\s)]*(?:\d|\^|\*\*))){1,60}")
@@ -116,7 +115,9 @@ def _physical(column: str, old: str, new: str) -> tuple[Fraction, Fraction]:
 
 
 def _known(column: str, unit: str, old: str, new: str) -> Any:
-    meant = _MEANT.get(unit) or re.sub(r"(?<=[a-z])([23])\b", r"^\1", unit)
+    meant = degrees(unit) or re.sub(
+        r"(?<=[a-z])([23])\b", r"^\1", "percent" if unit == "pct" else unit
+    )
     if unit.lower() not in _MERE_LABELS and _PHYSICAL.fullmatch(meant):
         try:
             return _registry().parse_units(meant)

@@ -19,7 +19,10 @@ _ONE_OF = {
     "percent": "percentage point",
 }
 _NOT_PLURAL = ("ss", "us", "is", "ns", "ics")
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DEGREES = re.compile(
+    r"(?:[°º]|deg(?:rees?)?[ _.]?)? ?(?:(C)(?:elsius)?|(F)(?:ahrenheit)?)|(℃)|(℉)", re.I
+)
 
 
 def split_header(header: str) -> tuple[str, str | None]:
@@ -55,10 +58,23 @@ def with_unit(amount: str, unit: str | None, *, difference: bool = False) -> str
     return f"{amount} {singular(unit) if amount == '1' and len(unit) > 3 else unit}"
 
 
+def degrees(unit: str | None) -> str | None:
+    """degC or degF, for any spelling of those. In a table, C and F are not coulomb and farad."""
+    found = _DEGREES.fullmatch(unit) if unit and unit not in ("c", "f") else None
+    return found and ("degC" if found[1] or found[3] else "degF")
+
+
+def has_arbitrary_zero(unit: str | None) -> bool:
+    return degrees(unit) is not None
+
+
+def grouped(unit: str) -> str:
+    """The unit as part of a larger one."""
+    return unit if unit.lstrip("°").isalpha() else f"({unit})"
+
+
 def raised(unit: str, power: int) -> str:
-    if power == 1:
-        return unit
-    return (unit if unit.isalpha() else f"({unit})") + str(power).translate(_RAISED)
+    return unit if power == 1 else grouped(unit) + str(power).translate(_RAISED)
 
 
 def rate(top: str, bottoms: Sequence[tuple[str, int]]) -> str:

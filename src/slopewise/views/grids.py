@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from slopewise import words
 from slopewise.narrative.parts import Coefficient, Interval
+from slopewise.narrative.reading import Reading, term_name
 from slopewise.pipeline.result import Result
 from slopewise.views.grid import Grid
 
@@ -19,7 +20,7 @@ NONE = "-"
 FLAG_KEY = (
     "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
 )
-_NAME_LENGTH = 34
+_NAME_LENGTH, _SHORTEST_NAME = 34, 14
 
 
 def cell(value: float | None, digits: int = 3) -> str:
@@ -48,22 +49,83 @@ def _p_cell(value: float | None) -> str:
     return "<0.0001" if value is not None and value < 1e-4 else cell(value, 2)
 
 
+def _term_head(result: Result) -> list[str]:
+    method = "" if result.quoted.method == "classical" else f"{result.quoted.method} "
+    return ["term", "estimate", "std error", f"{result.quoted.percent} {method}interval", "p"]
+
+
+def _term_row(c: Coefficient) -> list[str]:
+    error = words.number(c.std_error, 3, zeros=True) if c.std_error is not None else NONE
+    return [c.term, estimate_cell(c), error, interval_cell(c.interval), _p_cell(c.p_value)]
+
+
 def term_grid(result: Result, most: int | None = None, *, full: bool = False) -> Grid:
     method = "" if result.quoted.method == "classical" else f"{result.quoted.method} "
-    interval = f"{result.quoted.percent} {method}interval"
-    head = ["term", "estimate", interval, "p"]
-    several = len(result.model.design.features) > 1
-    head += ["alone", "standardized"] * several + [f"{method}std error", "unit"] * full
+    design = result.model.design
+    several = len(design.features) > 1 and len(design.formula.terms) > 1
+    head = _term_head(result) + ["alone", "standardized"] * several + ["unit"] * full
     rows = []
     for c in result.coefficients[:most]:
-        name = c.term if full else words.shortened(c.term, _NAME_LENGTH)
-        row = [name, estimate_cell(c), interval_cell(c.interval), _p_cell(c.p_value)]
+        row = _term_row(c)
+        row[0] = c.term if full else _short_name(c.term, _NAME_LENGTH)
         if several:
-            row += [cell(c.alone), NONE if c.standardized is None else f"{c.standardized:z.2f}"]
-        if full:
-            row += [cell(c.std_error), c.unit or ""]
-        rows.append(row)
+            row.append(_within(c.alone, c.interval))
+            row.append(NONE if c.standardized is None else f"{c.standardized:z.2f}")
+        rows.append(row + [c.unit or ""] * full)
+    if full:
+        # Programs read the exports, in which the error comes just before the unit.
+        head[2] = f"{method}std error"
+        for row in (head, *rows):
+            row.insert(-1, row.pop(2))
     return Grid(head, rows, (0, len(head) - 1) if full else (0,))
+
+
+def _short_name(name: str, length: int) -> str:
+    """Cut in the middle, since levels and interactions differ at the end."""
+    end = length // 2
+    return name if len(name) <= length else f"{name[: length - end - 1]}…{name[-end:]}"
+
+
+def brief_grid(
+    result: Result, reading: Reading, unfolded: Collection[int], most: int, width: int
+) -> Grid:
+    """A factor has one row unless it is `unfolded`. Of too many rows, those in focus are kept."""
+    design, coefficients, focus = result.model.design, result.coefficients, set(reading.focus)
+    listed: list[tuple[list[int], bool]] = [([0], False)] * design.has_intercept
+    for term, places in reading.terms.items():
+        if len(places) == 1 or not reading.levels_in(term):
+            listed += [([place], False) for place in places]
+            continue
+        own = places if term in unfolded else []
+        own = [p for p in own if p in focus] if term in reading.crowded else own
+        listed += [([place], False) for place in own]
+        listed += [(rest, True)] if (rest := sorted(set(places) - set(own))) else []
+    kept = listed
+    if len(listed) > most + 1:
+        kept = sorted(sorted(listed, key=lambda entry: entry[0][0] not in focus)[:most])
+    rows = [
+        _folded_row(result, places) if folded else _term_row(coefficients[places[0] - design.first])
+        for places, folded in kept
+    ]
+    if more := len(coefficients) - sum(len(places) for places, _ in kept):
+        rows.append([f"and {more:,} more", "", "", "", ""])
+    head = _term_head(result)
+    taken = sum(max(len(row[n]) for row in (head, *rows)) + 2 for n in range(1, len(head))) + 2
+    length = max(_SHORTEST_NAME, width - taken)
+    return Grid(head, [[_short_name(name, length), *cells] for name, *cells in rows])
+
+
+def _folded_row(result: Result, places: list[int]) -> list[str]:
+    design = result.model.design
+    name = term_name(design.formula.terms[design.columns[places[0]].term])
+    lost = len(set(places) & set(result.model.redundant))
+    return [
+        name,
+        words.counted(len(places), "term"),
+        "",
+        f"{lost:,} not estimable" * bool(lost),
+        "",
+    ]
 
 
 def model_grid(result: Result) -> Grid:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from slopewise.views.grid import Grid
+from slopewise.views.grid import Grid, width_of
 from slopewise.words import visible
 
 WIDTH = 80
@@ -18,8 +18,10 @@ _STYLES = {
 
 
 class Page:
-    def __init__(self, width: int = WIDTH, *, colour: bool = False) -> None:
-        self.width, self._colour = width, colour
+    def __init__(self, width: int = WIDTH, *, colour: bool = False, details: bool = False) -> None:
+        self.width, self._colour, self.details = width, colour, details
+        self.spaced = True
+        """Whether a blank line sets the parts apart."""
         self._lines: list[str] = []
 
     def verbatim(self, lines: Iterable[str], style: str = "") -> None:
@@ -39,7 +41,7 @@ class Page:
         self.verbatim(wrapped, style)
 
     def gap(self) -> None:
-        if self._lines and self._lines[-1]:
+        if self.spaced and self._lines and self._lines[-1]:
             self._lines.append("")
 
     def section(self, title: str, items: Iterable[str] = ()) -> None:
@@ -57,6 +59,11 @@ class Page:
         head, *rows = ["  " + line if line else "" for line in grid.lines(self.width - 2)]
         self.verbatim([head], "dim")
         self.verbatim(rows)
+
+    @property
+    def height(self) -> int:
+        """On a screen, which folds any line that is too long."""
+        return sum(max(1, -(-width_of(line) // self.width)) for line in self._lines)
 
     def __str__(self) -> str:
         return "\n".join(self._lines)

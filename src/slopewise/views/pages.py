@@ -15,18 +15,21 @@ from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
 from slopewise.narrative.parts import Finding
+from slopewise.narrative.reading import Reading
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
 from slopewise.teaching.exploring import Start, starts
 from slopewise.teaching.lesson import Material
 from slopewise.views import grids, terminal, worked
+from slopewise.views.brief import Brief
 from slopewise.views.documents import plain
 from slopewise.views.figure import Figure
 from slopewise.views.grid import Grid
 
 # With these many figures and table rows a report stays under 3 MB.
 _MOST_FIGURES, _MOST_TERMS = 16, 300
+_NOTEBOOK_WIDTH = 120
 
 
 def _svg(panel: Panel) -> Markup:
@@ -94,7 +97,11 @@ def fit_page(result: Result) -> str:
 
 def notebook_view(result: Result) -> str:
     shown = pictures.panels(Plotted(result), "summary") if result.data else []
-    return _render("notebook.html", fit=result, panels=shown)
+    brief, reading = Brief(result), Reading(result)
+    plan = brief.plan()
+    table = grids.brief_grid(result, reading, plan.unfolded, plan.rows, _NOTEBOOK_WIDTH)
+    context = {"sentences": brief.sentences(plan), "data": brief.data_notes(plan), "table": table}
+    return _render("notebook.html", fit=result, panels=shown, **context)
 
 
 def calibration_page(calibrated: Calibrated) -> str:

@@ -6,7 +6,7 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.figures.panel import Panel
 
-_HEIGHT, _WIDEST = 9, 56
+HEIGHT, _WIDEST = 9, 56
 _MARKS = "·•●"
 
 
@@ -15,21 +15,21 @@ def _cells(values: Array, low: float, high: float, count: int) -> Array:
     return np.rint(shares * (count - 1)).astype(np.intp)
 
 
-def sketch(panel: Panel, width: int, *, about_zero: bool = True) -> list[str]:
+def sketch(panel: Panel, width: int, height: int = HEIGHT, *, about_zero: bool = True) -> list[str]:
     assert panel.points is not None
     x, y, flagged = panel.x, panel.y, panel.points.flagged
     low, high = (-np.abs(y).max(), np.abs(y).max()) if about_zero else (y.min(), y.max())
-    labels = {0: words.number(high, 2), _HEIGHT - 1: words.number(low, 2)}
-    labels |= {_HEIGHT // 2: "0"} if about_zero else {}
+    labels = {0: words.number(high, 2), height - 1: words.number(low, 2)}
+    labels |= {height // 2: "0"} if about_zero else {}
     margin = max(map(len, labels.values()))
     width = min(_WIDEST, width - margin - 4)
     columns = _cells(x, x.min(), x.max(), width)
-    rows = _HEIGHT - 1 - _cells(y, low, high, _HEIGHT)
-    counts = np.bincount(rows * width + columns, minlength=_HEIGHT * width).reshape(_HEIGHT, -1)
+    rows = height - 1 - _cells(y, low, high, height)
+    counts = np.bincount(rows * width + columns, minlength=height * width).reshape(height, -1)
     marks = np.array([" ", *(_MARKS if counts.max() > 3 else "•" * 3)])
     canvas = marks[np.ceil(3 * counts / counts.max()).astype(np.intp)]
     if about_zero:
-        canvas[_HEIGHT // 2, counts[_HEIGHT // 2] == 0] = "─"
+        canvas[height // 2, counts[height // 2] == 0] = "─"
     canvas[rows[flagged], columns[flagged]] = "×"
     lines = [
         f"{labels.get(n, ''):>{margin}} {'┤' if n in labels else '│'}{''.join(row)}".rstrip()

@@ -1,73 +1,92 @@
-"""What the command prints for a fit."""
+"""The parts of a fit's print, and the print with every detail."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from slopewise import words
 from slopewise.checks.finding import Unchecked
 from slopewise.checks.rules import rule_for
+from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
-from slopewise.narrative.parts import Finding, Verdict
-from slopewise.narrative.summaries import NOT_CAUSE
+from slopewise.narrative.parts import Finding, Remedy, Verdict
+from slopewise.narrative.reading import Reading
 from slopewise.pipeline.result import Result
 from slopewise.views.grids import term_grid
 from slopewise.views.page import Page
-from slopewise.views.sketch import sketch
+from slopewise.views.sketch import HEIGHT, sketch
 
-_MOST_SENTENCES, _SENTENCES_IF_MANY, _MOST_TERMS, _MOST_GAPS = 8, 4, 40, 2
+_MOST_TERMS = 40
 
 
-def heading(result: Result) -> str:
+def in_detail(page: Page, result: Result) -> bool:
+    return page.details or result.setting.details
+
+
+def heading(result: Result, *, r_squared: bool = False) -> str:
     totals, setting = result.model.totals, result.setting
     parts = [words.shortened(result.formula, 200), words.counted(totals.rows, "row")]
     parts += [f"{totals.dropped.count:,} dropped"] if totals.dropped.count else []
     parts += [f"clustered by {result.cluster.column}"] if result.cluster else []
     parts += [f"weights {setting.weights}"] if setting.weights else []
     parts += [f"{totals.observations:,.0f} by their counts"] if setting.counts else []
+    if r_squared and result.r_squared is not None:
+        parts.append(f"R² {words.r_squared(result.r_squared)}")
+        if result.within_r_squared is not None:
+            parts[-1] += f" ({words.r_squared(result.within_r_squared)} within)"
     return ", ".join(parts)
 
 
 def narration(result: Result) -> list[str]:
-    """The slopes first, since they are what a reader came for."""
-    first = int(result.model.design.has_intercept)
-    slopes = result.coefficients[first:]
-    spoken = slopes
-    if len(slopes) > _MOST_SENTENCES:
-        spoken = tuple(sorted(slopes, key=lambda c: -abs(c.standardized or 0))[:_SENTENCES_IF_MANY])
-    sentences = list(dict.fromkeys(coefficient.sentence for coefficient in spoken))
-    if len(spoken) < len(slopes):
-        more = len(slopes) - len(spoken)
-        sentences.append(f"Those are the strongest terms; {more:,} more are in the table.")
-    sentences += [coefficient.sentence for coefficient in result.coefficients[:first]]
-    sentences.append(result.r_squared_sentence)
-    sentences += [gap.sentence for gap in result.gaps[:_MOST_GAPS]]
-    if len(shares := result.own_shares) > 1:
-        ranked = sorted(shares, key=lambda name: -(shares[name] or 0))
-        own = words.listed((f"{name} {shares[name] or 0:.3f}" for name in ranked), 6)
-        sentences.append(
-            "Coefficients in different units cannot be compared. On one scale, the R² that each "
-            f"feature adds to all the others is: {own}."
-        )
-    if result.most_influential:
-        sentences.append(result.most_influential.sentence)
-    return [*sentences, NOT_CAUSE]
+    return Reading(result).everything
+
+
+def by_reason(unchecked: Sequence[Unchecked]) -> list[tuple[str, str]]:
+    """Each reason, with the kinds that it kept from being checked."""
+    found: dict[str, list[str]] = {}
+    for entry in unchecked:
+        found.setdefault(entry.reason, []).append(entry.kind)
+    return [(reason, words.listed(kinds)) for reason, kinds in found.items()]
 
 
 def unchecked_lines(unchecked: Sequence[Unchecked]) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for entry in unchecked:
-        by_reason.setdefault(entry.reason, []).append(entry.kind)
-    return [f"{words.listed(kinds)}: {reason}." for reason, kinds in by_reason.items()]
+    return [f"{kinds}: {reason}." for reason, kinds in by_reason(unchecked)]
 
 
-def show_verdict(page: Page, verdict: Verdict, findings: Sequence[Finding]) -> None:
+def notes_of(findings: Sequence[Finding]) -> list[Finding]:
+    return [found for found in findings if found.level == "note"]
+
+
+def show_verdict(
+    page: Page, verdict: Verdict, findings: Sequence[Finding], *, own_refits: bool = True
+) -> None:
     page.say(verdict.sentence, verdict.level)
-    for found in findings:
-        if found.level == "warning":
+    for place, found in enumerate(found for found in findings if found.level == "warning"):
+        if own_refits or not place:
             page.gap()
-            page.say(f"[{found.kind}] {found.sentence}", lead="! ")
-            if found.remedy:
-                page.verbatim([f"  Refit: {found.remedy.command}"], "command")
+        _show_finding(page, found, "! ", own_refit=own_refits)
+
+
+def _show_finding(page: Page, found: Finding, lead: str, *, own_refit: bool) -> None:
+    page.say(f"[{found.kind}] {found.sentence}", lead=lead)
+    if own_refit and found.remedy:
+        page.verbatim([f"  For this alone: {found.remedy.command}"], "command")
+
+
+def show_refit(page: Page, remedy: Remedy | None) -> None:
+    if remedy:
+        page.verbatim([f"Refit: {remedy.command}"], "command")
+
+
+def show_warnings(page: Page, verdict: Verdict, fit: Result) -> None:
+    """The verdict, every warning and the one refit; in detail, the findings' own refits too."""
+    findings = [
+        replace(found, remedy=None) if found.remedy == fit.remedy else found
+        for found in fit.findings
+    ]
+    show_verdict(page, verdict, findings, own_refits=in_detail(page, fit))
+    show_refit(page, fit.remedy)
 
 
 def show_notes(
@@ -76,24 +95,42 @@ def show_notes(
     data: Sequence[str],
     unchecked: Sequence[Unchecked] = (),
 ) -> None:
-    notes = [f"[{found.kind}] {found.sentence}" for found in findings if found.level == "note"]
-    page.section_if_any("Notes", notes)
+    if notes := notes_of(findings):
+        page.section("Notes")
+    for found in notes:
+        _show_finding(page, found, "- ", own_refit=True)
     page.section_if_any("About the data", data)
     page.section_if_any("Not checked", unchecked_lines(unchecked))
 
 
-def show_residuals(page: Page, result: Result) -> None:
+def show_closing(page: Page, notes: Sequence[Finding]) -> None:
+    kinds = ", ".join(dict.fromkeys(found.kind for found in notes))
+    page.say(f"More with --details.{f' Notes: {kinds}.' * bool(kinds)}", "dim")
+
+
+class Residuals(NamedTuple):
+    title: str
+    panel: Panel
+
+
+def residuals_of(result: Result) -> Residuals | None:
     if not (result.data and result.diagnosis and result.model.has_noise):
-        return
+        return None
     features = result.model.design.features
     warned = (f for f in result.findings if f.level == "warning" and rule_for(f.kind).shows)
     terms = features if len(features) == 1 else [term for found in warned for term in found.terms]
     term = str(terms[0]) if terms else ""
     panel = residual_panel(Plotted(result), term)
     assert panel.points is not None
-    marked = " (× marks a row named above)" if panel.points.flagged.any() else ""
-    page.section(f"{words.capitalised(panel.up.label)} against {panel.across.label}{marked}")
-    page.verbatim("  " + line for line in sketch(panel, page.width))
+    marked = " (× marks a flagged row)" if panel.points.flagged.any() else ""
+    return Residuals(
+        f"{words.capitalised(panel.up.label)} against {panel.across.label}{marked}", panel
+    )
+
+
+def show_residuals(page: Page, residuals: Residuals, height: int = HEIGHT) -> None:
+    page.section(residuals.title)
+    page.verbatim("  " + line for line in sketch(residuals.panel, page.width, height))
 
 
 def show_equation(page: Page, result: Result) -> None:
@@ -110,12 +147,11 @@ def show_equation(page: Page, result: Result) -> None:
     page.verbatim(lines)
 
 
-def show_fit(page: Page, result: Result) -> None:
-    show_verdict(page, result.verdict, result.findings)
+def show_everything(page: Page, result: Result) -> None:
+    show_warnings(page, result.verdict, result)
     page.section(heading(result), narration(result))
-    page.table(term_grid(result, _MOST_TERMS))
-    if (more := len(result.coefficients) - _MOST_TERMS) > 0:
-        page.say(f"and {more:,} more terms; --json has them all.", indent=2)
-    show_residuals(page, result)
+    page.table(term_grid(result))
+    if residuals := residuals_of(result):
+        show_residuals(page, residuals)
     show_notes(page, result.findings, result.notes, result.unchecked if result.diagnosis else ())
     show_equation(page, result)

@@ -1,12 +1,14 @@
 """What the command prints for everything other than a single fit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
+from slopewise.checks.finding import Unchecked
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
+from slopewise.narrative.parts import Finding
 from slopewise.narrative.summaries import NOT_CAUSE
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
@@ -63,13 +65,35 @@ def show_ranking(page: Page, ranking: Ranking) -> None:
     page.say(ranking.explanation)
     page.table(grids.lined_up_grid(ranking.models, _MOST_ROWS))
     terminal.show_notes(page, (), ranking.notes)
+    _show_each(page, {f"Model {n}": model for n, model in enumerate(ranking.models, 1)})
+
+
+def _show_each(page: Page, fits: Mapping[str, Result]) -> None:
+    for title, result in fits.items():
+        if terminal.in_detail(page, result):
+            page.section(f"== {title} ==")
+            terminal.show_everything(page, result)
+
+
+def _show_rest(
+    page: Page,
+    fit: Result,
+    findings: Sequence[Finding],
+    data: Sequence[str],
+    unchecked: Sequence[Unchecked],
+) -> None:
+    detailed = terminal.in_detail(page, fit)
+    terminal.show_notes(page, findings if detailed else (), data, unchecked)
+    if not detailed and (notes := terminal.notes_of(findings)):
+        page.gap()
+        terminal.show_closing(page, notes)
 
 
 def show_score(page: Page, scored: Scored) -> None:
     terminal.show_verdict(page, scored.verdict, scored.findings)
     page.gap()
     page.say(scored.sentence)
-    terminal.show_notes(page, scored.findings, scored.line.notes, scored.unchecked)
+    _show_rest(page, scored.line, scored.findings, scored.line.notes, scored.unchecked)
 
 
 def group_warnings(grouped: Grouped, most: int) -> Iterator[tuple[str, Result]]:
@@ -91,11 +115,12 @@ def show_groups(page: Page, grouped: Grouped) -> None:
     page.section_if_any("Groups with a warning", troubled)
     page.section_if_any("Not fitted", unfitted)
     terminal.show_notes(page, (), grouped.pooled.notes)
+    _show_each(page, {f"{grouped.by} = {name}": fit for name, fit in grouped.groups.items()})
 
 
 def show_calibration(page: Page, calibrated: Calibrated) -> None:
     fit = calibrated.fit
-    terminal.show_verdict(page, calibrated.verdict, fit.findings)
+    terminal.show_warnings(page, calibrated.verdict, fit)
     unknowns = calibrated.unknowns
     if unknowns:
         spoken = len(unknowns) <= SPOKEN_PREDICTIONS and all(u.sample.isdigit() for u in unknowns)
@@ -110,8 +135,8 @@ def show_calibration(page: Page, calibrated: Calibrated) -> None:
     if (more := len(calibrated.standards) - _MOST_ROWS) > 0:
         page.say(f"and {more:,} more standards; --json has them all.", indent=2)
     unchecked = fit.unchecked if fit.diagnosis else ()
-    terminal.show_notes(page, fit.findings, (*fit.notes, *calibrated.notes), unchecked)
     terminal.show_equation(page, fit)
+    _show_rest(page, fit, fit.findings, (*fit.notes, *calibrated.notes), unchecked)
 
 
 def show_quartet(page: Page, quartet: Mapping[str, Result]) -> None:

@@ -15,6 +15,7 @@ _FILES = {
     "clustering": 85,
     "left_out": 60,
     "exact_fit": 10,
+    "temperature_scale": 15,
     "leverage": 20,
     "overfit": 70,
     "collinearity": 80,

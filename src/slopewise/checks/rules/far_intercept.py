@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from slopewise import words
-from slopewise.checks.finding import Evidence, Gap, Part, Value
+from slopewise.checks.finding import Evidence, Part, Value
 from slopewise.checks.search.rule import Rule
-from slopewise.formula.expressions import Name, columns_of, inverted
+from slopewise.formula.expressions import Name, columns_of, inverted, spelled
 from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 
@@ -27,14 +27,14 @@ def _findings(model: Model, _: Covariance) -> list[Evidence]:
             name = columns_of(base)[0]
             low, high = model.ranges[name]
             if high > low and max(low - zero, zero - high) > FAR * (high - low):
-                far[name] = float(zero)
+                at = f"{name} = {words.number(float(zero))}"
+                far[name] = at if math.isfinite(zero) else f"{spelled(base, str)} = 0"
     if not far:
         return []
     first = next(iter(far))
     low, high = model.ranges[first]
-    phrase: list[Part] = [
-        f"The intercept is for {first} = {words.number(far[first])}, far from the data ("
-    ]
+    whose = "" if far[first].startswith(f"{first} = ") else f"{first} is "
+    phrase: list[Part] = [f"The intercept is for {far[first]}, far from the data ({whose}"]
     phrase += [Value(first, low), " to ", Value(first, high), ")"]
     if len(far) > 1:
         phrase.append(f", and likewise for {words.listed(list(far)[1:], _NAMED)}")
@@ -50,8 +50,7 @@ def _findings(model: Model, _: Covariance) -> list[Evidence]:
         target, raw = design.formula.target, design.target.raw(fitted)
         own = inverted(target, np.float64(raw))
         if own is None:
-            size = Gap(design.target.working_size(raw))
-            phrase += [f", the fitted {design.target_name} is ", size, "."]
+            phrase.append(f", the fitted {design.target_name} is {words.number(raw)}.")
         else:
             name = columns_of(target)[0]
             typical = "fitted" if isinstance(target, Name) else "typical"

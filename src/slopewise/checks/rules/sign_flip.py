@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from slopewise import words
-from slopewise.checks.finding import Evidence
+from slopewise.checks.finding import Estimate, Evidence
 from slopewise.checks.search.rule import Rule
 from slopewise.inference.covariance import Covariance
 from slopewise.model import submodels
@@ -32,11 +32,14 @@ def _findings(model: Model, quoted: Covariance) -> Iterator[Evidence]:
         if not (found := paths(model, place)):
             continue  # The other features are all redundant, and only change its coding.
         name, feature = design.columns[place].name, responsible(found)
+        margin = float(quoted.margins(model, model.loadings[[place]])[0])
         sentence = (
-            f"The coefficient of {name} is {words.number(alone.estimates[place])} alone but "
-            f"{words.number(model.estimates[place])} with the other features held fixed. The sign "
-            f"turns mainly because {feature} goes with both {name} and {model.design.target_name}. "
-            "Both are right: they answer different questions."
+            f"The coefficient of {name} is {words.measured(alone.estimates[place], margin)} ",
+            "alone but ",
+            Estimate(name),
+            f" with the other features held fixed. The sign turns mainly because {feature} goes "
+            f"with both {name} and {model.design.target_name}. Both are right: they answer "
+            "different questions.",
         )
         yield Evidence(RULE.kind, "note", f"{name} changes sign", sentence, (name, feature))
 

@@ -81,9 +81,11 @@ def finding(arbiter: Arbiter, found: Clustering) -> Iterator[Evidence]:
         sentence += f"{model.noun} alike (clustering; their correlation is about {size})."
     else:
         sentence += "."
-    if (ratio := error_ratio(model, needed)) >= CHANGES:
+    # Where no honest interval exists, nor does a measure of what the rows are worth.
+    doubt = doubt_of(model, needed)
+    if not doubt and (ratio := error_ratio(model, needed)) >= CHANGES:
         sentence += f" For {most_affected(model, needed)} they say {worth(model, ratio)}."
-    elif (ratio := level_ratio(model, needed)) >= MUCH_LARGER:
+    elif not doubt and (ratio := level_ratio(model, needed)) >= MUCH_LARGER:
         sentence += f" For the overall level they say {worth(model, ratio)}."
     covered = quoted.cluster == needed.cluster
     if (
@@ -98,7 +100,7 @@ def finding(arbiter: Arbiter, found: Clustering) -> Iterator[Evidence]:
     )
     sure = suspect.evidence >= needed_evidence(model.totals.rows)
     level: Level = "warning" if sure and widening(model, needed) >= MATTERS else "note"
-    if doubt := doubt_of(model, needed):
+    if doubt:
         headline, outcome, level = doubt[0], f" {doubt[1]}", "warning"
     yield Evidence(
         KIND, level, headline, sentence, () if suspect.index else (name,), outcome=outcome

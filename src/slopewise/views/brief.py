@@ -1,0 +1,143 @@
+"""The short print of a fit, which spends a fixed number of lines on what matters most."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from slopewise import words
+from slopewise.caching import cached_property
+from slopewise.narrative.reading import Reading
+from slopewise.narrative.summaries import NOT_BELL_SHAPED, dropped_sentence
+from slopewise.pipeline.result import Result
+from slopewise.views import grids, terminal
+from slopewise.views.page import WIDTH, Page
+
+# So many lines for up to so many features. Each further feature has a line for its row.
+LINES, FEATURES = 35, 5
+# Terms that are not in focus are read out only while there are no more sentences than this.
+_FEW_SENTENCES = 4
+_MOST_SENTENCES, _MOST_ROWS = 8, 40
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much of each part is shown. The defaults are the least."""
+
+    sentences: int = 1
+    further: int = 0
+    backdrop: bool = False
+    warnings: int = 0
+    sketch: int = 0
+    rows: int = 2
+    """Of the table."""
+    unfolded: frozenset[int] = frozenset()
+    """The terms whose levels each have a row."""
+    spaced: bool = False
+    row_numbers: bool = False
+    reasons: bool = False
+
+
+class Brief:
+    def __init__(self, result: Result) -> None:
+        self._result, self._reading = result, Reading(result)
+
+    def show_on(self, page: Page) -> None:
+        self._draw(page, self.plan(max(page.width, WIDTH)))
+
+    def plan(self, width: int = WIDTH) -> Plan:
+        """Grant each wish in turn, if it still fits."""
+        reading, plan = self._reading, Plan()
+        limit = LINES + max(0, len(self._result.model.design.features) - FEATURES)
+        if reading.named:
+            # What was asked for by name is never cut, even if that takes more lines.
+            terms = {self._result.model.design.columns[place].term for place in reading.named}
+            rows = _MOST_ROWS + len(reading.named)
+            plan = Plan(_MOST_SENTENCES, sketch=3, rows=rows, unfolded=frozenset(terms))
+            if self._height(plan, width) > limit:
+                plan = replace(plan, spaced=True, backdrop=True)
+        for wish in self._wishes():
+            if "unfolded" in wish:
+                wish["unfolded"] = plan.unfolded | wish["unfolded"]
+            elif all(getattr(plan, part) >= amount for part, amount in wish.items()):
+                continue
+            if self._height(wider := replace(plan, **wish), width) <= limit:
+                plan = wider
+        return plan
+
+    def _wishes(self) -> Iterator[dict[str, Any]]:
+        """The most important first."""
+        reading, columns = self._reading, self._result.model.design.columns
+        warnings = sum(found.level == "warning" for found in self._result.findings)
+        leading = min(len(reading.leading), _MOST_SENTENCES)
+        focus = {columns[place].term for place in reading.focus}
+        factors = [
+            term
+            for term, places in reading.terms.items()
+            if len(places) > 1 and reading.levels_in(term) and term not in reading.crowded
+        ][:_MOST_ROWS]
+        yield {"sketch": 3}
+        yield from ({"rows": rows} for rows in (4, 6, 8, 12, 20))
+        yield {"rows": _MOST_ROWS}
+        yield {"spaced": True}
+        yield from ({"unfolded": {term}} for term in factors if term in focus)
+        yield {"sentences": min(2, leading)}
+        yield {"backdrop": True}
+        yield {"sketch": 5}
+        yield {"warnings": min(1, warnings)}
+        yield from ({"unfolded": {term}} for term in factors if term not in focus)
+        yield from ({"sentences": count} for count in range(3, leading + 1))
+        yield from ({"warnings": count} for count in range(2, warnings + 1))
+        yield {"row_numbers": True}
+        yield {"sketch": 7}
+        yield from ({"further": count} for count in range(1, _FEW_SENTENCES - leading + 1))
+        yield {"reasons": True}
+        yield {"sketch": 9}
+
+    def _height(self, plan: Plan, width: int) -> int:
+        page = Page(width)
+        self._draw(page, plan)
+        return page.height
+
+    def sentences(self, plan: Plan) -> list[str]:
+        reading = self._reading
+        said = reading.leading[: plan.sentences]
+        if len(said) == len(reading.leading):
+            said += [line for line in reading.further if line not in reading.backdrop][
+                : plan.further
+            ]
+        said += reading.backdrop * plan.backdrop
+        return said or [coefficient.sentence for coefficient in self._result.coefficients[:1]]
+
+    def data_notes(self, plan: Plan) -> list[str]:
+        model = self._result.model
+        shorter = {dropped_sentence(model): dropped_sentence(model, rows=plan.row_numbers)}
+        return [shorter.get(note, note) for note in self._result.notes if note != NOT_BELL_SHAPED]
+
+    @cached_property
+    def _residuals(self) -> terminal.Residuals | None:
+        return terminal.residuals_of(self._result)
+
+    def _draw(self, page: Page, plan: Plan) -> None:
+        result, page.spaced = self._result, plan.spaced
+        warnings = [found for found in result.findings if found.level == "warning"]
+        terminal.show_verdict(page, result.verdict, warnings[: plan.warnings], own_refits=False)
+        terminal.show_refit(page, result.remedy)
+        page.section(terminal.heading(result, r_squared=True), self.sentences(plan))
+        page.table(grids.brief_grid(result, self._reading, plan.unfolded, plan.rows, page.width))
+        if plan.sketch and self._residuals:
+            terminal.show_residuals(page, self._residuals, plan.sketch)
+        page.gap()
+        page.say(" ".join(self.data_notes(plan)))
+        if unchecked := result.unchecked if result.diagnosis else ():
+            kinds = words.listed(dict.fromkeys(entry.kind for entry in unchecked), 4)
+            reasons = "; ".join(f"{what} ({why})" for why, what in terminal.by_reason(unchecked))
+            page.say(f"Not checked: {reasons if plan.reasons else kinds}.")
+        terminal.show_closing(page, terminal.notes_of(result.findings))
+        page.spaced = True
+
+
+def show_fit(page: Page, result: Result) -> None:
+    if terminal.in_detail(page, result):
+        terminal.show_everything(page, result)
+    else:
+        Brief(result).show_on(page)
