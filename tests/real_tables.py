@@ -56,8 +56,8 @@ def random_fits(package, item, count=4, seed=0):
     for _ in range(10 * count):
         try:
             fits.append(slopewise.fit(random_formula(data, rng), data))
-        except slopewise.FitError:
-            continue  # More terms than rows.
+        except (slopewise.FitError, slopewise.DataError):
+            continue  # More terms than rows, or a column that is part text.
         if len(fits) == count:
             break
     assert fits

@@ -197,3 +197,10 @@ def test_few_groups_are_not_said_to_be_worth_many_rows():
     text = finding(slopewise.fit("y ~ x + z", data, cluster="g"), "clustering").sentence
     assert "little more than 4 rows" in text
     assert "independent rows" not in text
+
+
+def test_groups_that_agree_exactly_leave_no_rounding_in_an_interval():
+    levels = np.random.default_rng(0).normal(size=12)
+    data = {"y": np.repeat(levels, 7), "t": np.tile(np.arange(7) / 10, 12), "g": np.arange(84) // 7}
+    fit = slopewise.fit("y ~ t", data, cluster="g")
+    assert said(fit, "t") == "Where t is higher, y is no different."

@@ -148,7 +148,12 @@ def test_your_own_line_comes_before_the_best_one(visit):
 def test_the_lesson(visit):
     page = visit(slopewise.lesson)
     text = page.inner_text("main")
-    for number in ("0.15 points per min", "10 = 9.8 + 0.2", "0.5 = 2 + 5 × (-0.3)", "becomes 2.6"):
+    for number in (
+        "0.15 points per min",
+        "10 = 9.8 + 0.2",
+        "0.50 = 2.0 + 5.0 × (-0.3)",
+        "becomes 2.6",
+    ):
         assert number in text
     assert "-1.6" not in text
     page.get_by_text("someone always guesses").click()

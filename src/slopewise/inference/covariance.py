@@ -70,7 +70,9 @@ class Covariance:
         if self.matrix is None:
             return np.asarray(np.hypot.reduce(loadings, axis=1, initial=0.0) * model.noise)
         sizes, unit = directions(loadings)
-        return np.asarray(sizes * np.sqrt(np.maximum(0, _quadratic(self.matrix, unit))))
+        spreads = np.sqrt(np.maximum(0, _quadratic(self.matrix, unit)))
+        # Groups that agree exactly on a slope leave only rounding.
+        return np.asarray(sizes * np.where(spreads < 1e-12 * model.noise, 0, spreads))
 
     def margins(self, model: Model, loadings: Array) -> Array:
         return np.asarray(self.errors(model, loadings) * self.multipliers(loadings))

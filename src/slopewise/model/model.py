@@ -121,6 +121,9 @@ class Model:
             least = math.ulp(float(np.linalg.norm(solution.root[:, -1]))) / 8
             rounding = 8 * max(least, math.sqrt(solution.residual)) * self.unit_errors
             estimates = np.where(np.abs(estimates) <= rounding, 0.0, estimates)
+        elif self.df:
+            # As in a balanced design, where a zero comes out as rounding.
+            estimates = np.where(np.abs(estimates) < 1e-13 * self.std_errors, 0.0, estimates)
         return estimates + 0.0
 
     def _exact_estimates(self) -> Array:

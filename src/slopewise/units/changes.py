@@ -41,9 +41,10 @@ class Change:
     @property
     def sentence(self) -> str:
         shift = f" {'+' if self.offset > 0 else '-'} {number(abs(self.offset), 10)}"
+        times = "" if self.factor == 1 and self.offset else f" × {number(self.factor, 10)}"
         return (
             f"{self.column} is restated in {self.new or 'new units'}: its value"
-            f"{f' in {self.old}' if self.old else ''} × {number(self.factor, 10)}"
+            f"{f' in {self.old}' if self.old else ''}{times}"
             f"{shift if self.offset else ''}."
         )
 

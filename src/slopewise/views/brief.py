@@ -33,7 +33,8 @@ class Plan:
     unfolded: frozenset[int] = frozenset()
     """The terms whose levels each have a row."""
     spaced: bool = False
-    row_numbers: bool = False
+    data_in_full: bool = False
+    """Each note on the data starts a line, and dropped rows have their numbers."""
     reasons: bool = False
 
 
@@ -87,7 +88,7 @@ class Brief:
         yield from ({"unfolded": {term}} for term in factors if term not in focus)
         yield from ({"sentences": count} for count in range(3, leading + 1))
         yield from ({"warnings": count} for count in range(2, warnings + 1))
-        yield {"row_numbers": True}
+        yield {"data_in_full": True}
         yield {"sketch": 7}
         yield from ({"further": count} for count in range(1, _FEW_SENTENCES - leading + 1))
         yield {"reasons": True}
@@ -110,7 +111,7 @@ class Brief:
 
     def data_notes(self, plan: Plan) -> list[str]:
         model = self._result.model
-        shorter = {dropped_sentence(model): dropped_sentence(model, rows=plan.row_numbers)}
+        shorter = {dropped_sentence(model): dropped_sentence(model, rows=plan.data_in_full)}
         return [shorter.get(note, note) for note in self._result.notes if note != NOT_BELL_SHAPED]
 
     @cached_property
@@ -127,7 +128,9 @@ class Brief:
         if plan.sketch and self._residuals:
             terminal.show_residuals(page, self._residuals, plan.sketch)
         page.gap()
-        page.say(" ".join(self.data_notes(plan)))
+        notes = self.data_notes(plan)
+        for note in notes if plan.data_in_full else [" ".join(notes)]:
+            page.say(note)
         if unchecked := result.unchecked if result.diagnosis else ():
             kinds = words.listed(dict.fromkeys(entry.kind for entry in unchecked), 4)
             reasons = "; ".join(f"{what} ({why})" for why, what in terminal.by_reason(unchecked))
