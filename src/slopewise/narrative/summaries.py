@@ -134,6 +134,8 @@ def explain_gap(model: Model, quoted: Covariance, place: int, alone: float) -> E
     parts = tuple(
         GapPart(p.term, *map(defined, (p.coefficient, p.slope, p.contribution))) for p in found
     )
+    least = _NEGLIGIBLE * abs(found[0].contribution) if found else 0
+    found = found[:1] + [path for path in found[1:] if abs(path.contribution) > least]
     write = coefficient_writer(model, place, quoted)
     if not found or not (pair := words.apart(alone, fixed, write)):
         sentence = (
@@ -141,7 +143,6 @@ def explain_gap(model: Model, quoted: Covariance, place: int, alone: float) -> E
             "fixed makes no difference to it."
         )
         return ExplainedGap(name, alone, fixed, parts, sentence)
-    found = [p for p in found if abs(p.contribution) > _NEGLIGIBLE * abs(found[0].contribution)]
     products = []
     for path in found[:_SPELT_OUT_PARTS]:
         theirs = coefficient_writer(model, model.place_of[path.term], quoted)(path.coefficient, 0)

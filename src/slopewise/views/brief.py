@@ -112,7 +112,9 @@ class Brief:
     def data_notes(self, plan: Plan) -> list[str]:
         model = self._result.model
         shorter = {dropped_sentence(model): dropped_sentence(model, rows=plan.data_in_full)}
-        return [shorter.get(note, note) for note in self._result.notes if note != NOT_BELL_SHAPED]
+        notes = [shorter.get(note, note) for note in self._result.notes if note != NOT_BELL_SHAPED]
+        # It says why the table has no intervals, and what the verdict is about.
+        return notes + [f.sentence for f in self._result.findings if f.kind == "not-least-squares"]
 
     @cached_property
     def _residuals(self) -> terminal.Residuals | None:
