@@ -118,8 +118,12 @@ class Model:
             estimates = self._resolved(raw + design.offset)
         if solution.exact and self.df:
             # In an exact fit a coefficient below the rounding of the data is zero.
-            rounding = 8 * math.sqrt(solution.residual) * self.unit_errors
+            least = math.ulp(float(np.linalg.norm(solution.root[:, -1]))) / 8
+            rounding = 8 * max(least, math.sqrt(solution.residual)) * self.unit_errors
             estimates = np.where(np.abs(estimates) <= rounding, 0.0, estimates)
+        elif self.df:
+            # As in a balanced design, where a zero comes out as rounding.
+            estimates = np.where(np.abs(estimates) < 1e-13 * self.std_errors, 0.0, estimates)
         return estimates + 0.0
 
     def _exact_estimates(self) -> Array:

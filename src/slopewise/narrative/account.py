@@ -1,7 +1,10 @@
 """A fit's numbers and findings with their words. Every view arranges this and nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from slopewise import words
 from slopewise.arrays import all_defined, defined
 from slopewise.caching import cached_property
 from slopewise.checks.diagnosis import Diagnosis
@@ -88,7 +91,9 @@ class Account:
 
     @cached_property
     def _alone(self) -> submodels.Alone:
-        return submodels.alone(self.model)
+        alone = submodels.alone(self.model)
+        rounding = np.abs(alone.estimates) < words.NOISE * alone.errors
+        return replace(alone, estimates=np.where(rounding, 0.0, alone.estimates))
 
     @cached_property
     def coefficients(self) -> tuple[parts.Coefficient, ...]:
@@ -123,20 +128,26 @@ class Account:
 
     @cached_property
     def verdict(self) -> parts.Verdict:
-        return verdict_of(self.model, self.diagnosis)
+        return verdict_of(self.model, self.quoted, self.diagnosis)
 
     @cached_property
     def findings(self) -> tuple[parts.Finding, ...]:
         return tuple(map(self._finding, self.diagnosis.findings)) if self.diagnosis else ()
 
+    @property
+    def remedy(self) -> parts.Remedy | None:
+        """The one refit that the verdict offers."""
+        offered = self.diagnosis.remedy if self.diagnosis else None
+        return self._remedy(offered.refit) if offered and offered.refit else None
+
     def _finding(self, found: Evidence) -> parts.Finding:
-        sentence = rendered((found.phrase, found.outcome), self.model, found.quotes)
-        remedy = self._remedy(found.refit, found.kind) if found.refit else None
+        sentence = rendered((found.phrase, found.outcome), self.model, found.quotes, self.quoted)
+        remedy = self._remedy(found.refit) if found.refit else None
         if found.refit and found.refit.unconverted:
             sentence += " The refit is in the data's own units."
         return parts.Finding(found.kind, found.level, found.terms, found.rows, sentence, remedy)
 
-    def _remedy(self, refit: Proposal, kind: str) -> parts.Remedy:
+    def _remedy(self, refit: Proposal) -> parts.Remedy:
         model = refit.model if isinstance(refit, Refit) else None
         terms = (model or self.model).names
         estimates = all_defined(model.estimates[model.design.first :]) if model else None
@@ -147,8 +158,13 @@ class Account:
             tuple(terms),
             tuple(estimates or [None] * len(terms)),
             defined(model and model.r_squared),
-            self.setting.command(refit, kind),
+            self.setting.command(refit, outliers=self._are_outliers(refit.without)),
         )
+
+    def _are_outliers(self, rows: tuple[int, ...]) -> bool:
+        findings = self.diagnosis.findings if self.diagnosis else ()
+        others = (f for f in findings if f.kind != "outlier" and f.level == "warning" and f.rows)
+        return bool(rows) and not any(set(f.rows) <= set(rows) for f in others)
 
     @property
     def unchecked(self) -> tuple[Unchecked, ...]:
@@ -162,7 +178,9 @@ class Account:
         if not self.diagnosis or not self.diagnosis.influence:
             return None
         counted = self.setting.counts is not None
-        return summaries.most_influential(self.model, self.diagnosis.influence, counted=counted)
+        return summaries.most_influential(
+            self.model, self.quoted, self.diagnosis.influence, counted=counted
+        )
 
     @property
     def equation(self) -> str:

@@ -28,6 +28,8 @@ class Setting:
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
     """False for an adopted model whose coefficients are not the least-squares ones."""
+    details: bool = False
+    """Whether it prints everything. It is not saved."""
 
     @property
     def shareable(self) -> "Setting":
@@ -40,12 +42,12 @@ class Setting:
             values = change.apply(values) if change.column == column else values
         return values
 
-    def command(self, refit: Proposal, kind: str) -> str:
+    def command(self, refit: Proposal, *, outliers: bool) -> str:
         arguments = [*(self.paths or ["DATA"]), refit.formula.text, *self.flags]
         if weights := refit.weights or self.weights:
             arguments += ["--weights", weights]
         without = words.row_ranges(refit.without)
-        if len(without) > _LONGEST_ROWS and kind == "outlier":
+        if len(without) > _LONGEST_ROWS and outliers:
             without = ",".join(filter(None, [self.without, "outliers"]))
         if without:
             arguments += ["--without", without]

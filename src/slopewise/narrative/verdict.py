@@ -4,18 +4,19 @@ from slopewise import words
 from slopewise.checks.diagnosis import Diagnosis
 from slopewise.checks.finding import Evidence
 from slopewise.checks.rules import RULES, rule_for
+from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 from slopewise.narrative.parts import Verdict
 from slopewise.narrative.quantities import rendered
 
 
-def verdict_of(model: Model, diagnosis: Diagnosis | None, noun: str = "") -> Verdict:
+def verdict_of(model: Model, quoted: Covariance, diagnosis: Diagnosis | None, noun: str = "") -> Verdict:
     if diagnosis is None:
         return Verdict("unknown", "Not checked: only the coefficients and R² were worked out.")
     noun = noun or f"this {model.noun}"
     warnings = [finding for finding in diagnosis.findings if finding.level == "warning"]
     if warnings:
-        return Verdict("warning", _warning(model, warnings, diagnosis.remedy, noun))
+        return Verdict("warning", _warning(model, quoted, warnings, diagnosis.remedy, noun))
     rows = words.counted(model.totals.observations, "row")
     if model.df < RULES["outlier"].spare_rows:
         size = f"{rows} for {words.counted(model.rank, 'term')}"
@@ -31,7 +32,7 @@ def verdict_of(model: Model, diagnosis: Diagnosis | None, noun: str = "") -> Ver
     return Verdict("clear", sentence)
 
 
-def _warning(model: Model, warnings: list[Evidence], remedy: Evidence | None, noun: str) -> str:
+def _warning(model: Model, quoted: Covariance, warnings: list[Evidence], remedy: Evidence | None, noun: str) -> str:
     first, *others = (rendered(finding.headline, model) for finding in warnings)
     also = f" Also, {'; '.join(others)}." if others else ""
     # Without a refit to measure it by, a grave fault may have changed anything.
@@ -40,9 +41,9 @@ def _warning(model: Model, warnings: list[Evidence], remedy: Evidence | None, no
         opening = f"Do not rely on {noun}"
     else:
         opening = f"Read {noun} with care"
-    return f"{opening}: {first}.{also}{remedy_sentence(model, remedy) if remedy else ''}"
+    return f"{opening}: {first}.{also}{_refitted(model, quoted, remedy) if remedy else ''}"
 
 
-def remedy_sentence(model: Model, remedy: Evidence) -> str:
+def _refitted(model: Model, quoted: Covariance, remedy: Evidence) -> str:
     phrase = " Refitted ", remedy.headline, ", ", remedy.phrase, ".", remedy.outcome
-    return rendered(phrase, model, remedy.refit)
+    return rendered(phrase, model, remedy.refit, quoted)

@@ -70,7 +70,7 @@ def score(data: Any, observed: str, predicted: str, request: Request) -> Scored:
     unchecked = tuple(entry for entry in diagnosis.unchecked if entry.kind in _APPLY)
     diagnosis = replace(diagnosis, findings=tuple(found), unchecked=unchecked, remedy=None)
     judged = replace(line, diagnosis=diagnosis)
-    verdict = verdict_of(model, judged.diagnosis, "these predictions")
+    verdict = verdict_of(model, line.quoted, judged.diagnosis, "these predictions")
     if not residual:
         verdict = Verdict(
             "warning",
