@@ -4,7 +4,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import finding
+from helpers import finding, warned
 from scipy.interpolate import CubicSpline
 
 import slopewise as sw
@@ -172,7 +172,7 @@ def test_knots_follow_a_conversion_and_a_save(tmp_path):
 
 def test_compare_and_groups_take_a_spline_and_calibration_refuses_it():
     data = hill()
-    assert sw.compare(["y ~ x", "y ~ spline(x)"], data).best.formula == "y ~ spline(x)"
+    assert sw.compare(["y ~ x", "y ~ spline(x)"], data).best == 1
     own = sw.fit("y ~ spline(x)", data, by="g")["b"]
     assert knots(own) == knots(sw.fit("y ~ spline(x)", data[data.g == "b"]))
     with pytest.raises(FitError, match="not run backwards"):
@@ -225,6 +225,15 @@ def test_a_feature_that_follows_the_curve_is_collinear_with_it_as_a_whole():
     data = hill()
     data["z"] = data.x + np.random.default_rng(6).normal(0, 0.05, 300)
     assert finding(sw.fit("y ~ spline(x) + z", data), "collinearity").terms == ("spline(x)", "z")
+
+
+def test_a_far_row_that_the_curve_bends_to_meet_is_a_warning():
+    data = hill(60)
+    assert "leverage" not in warned(sw.fit("y ~ spline(x, 20)", data))
+    data.loc[9, "x"] = 50
+    found = finding(sw.fit("y ~ spline(x)", data), "leverage")
+    assert (found.level, found.rows) == ("warning", (10,))
+    assert "the end of spline(x)" in found.sentence
 
 
 def test_a_curve_is_one_part_of_a_gap():

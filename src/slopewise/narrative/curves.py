@@ -148,7 +148,7 @@ def _by_stretch(model: Model, place: int, weights: Array, digits: Callable[[floa
     cubics = (weights @ spline.cubics / spline.widths ** np.arange(4)[:, None]).T
     stretches = []
     for test, start, cubic in zip(within, spline.starts.tolist(), cubics.tolist(), strict=True):
-        offset = f"({x} {'+' if start < 0 else '-'} {digits(abs(start))})"
+        offset = f"({x}{'+' if start < 0 else '-'}{digits(abs(start))})"
         powers = "", f"*{offset}", f"*{offset}^2", f"*{offset}^3"
         terms = [(value, digits(abs(value)) + p) for value, p in zip(cubic, powers, strict=True)]
         if text := "".join(

@@ -109,7 +109,10 @@ def lined_up_grid(results: Sequence[Result], most: int) -> Grid:
 
 
 def group_grid(grouped: Grouped, most: int) -> Grid:
-    terms = [slope.term for slope in grouped.slopes[:2]] or grouped.pooled.model.names[-1:]
+    design = grouped.pooled.model.design
+    # Each group's spline has its own knots, so its coefficients cannot be compared.
+    last = [] if design.columns[-1].pieces else grouped.pooled.model.names[-1:]
+    terms = [slope.term for slope in grouped.slopes[:2]] or last
     rows = []
     for name in grouped.troubled_first[:most]:
         result = grouped.groups[name]

@@ -47,7 +47,7 @@ def _without(case: Case, places: list[int]) -> Refit | None:
 
 def _swallowed(case: Case) -> Evidence:
     model = case.model
-    terms = tuple(model.design.columns[place].name for place in model.swallowed)
+    terms = tuple(dict.fromkeys(model.design.columns[place].label for place in model.swallowed))
     lost, absorbed = words.listed(terms), words.listed(model.design.formula.absorbed)
     has, it = ("has", "it") if len(terms) == 1 else ("have", "them")
     sentence = (

@@ -8,6 +8,7 @@ import numpy as np
 from slopewise import special, words
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
+from slopewise.checks.curve_ends import lone_ends
 from slopewise.checks.finding import Evidence, Private, Refit
 from slopewise.checks.rules.overfit import could_be_one_row
 from slopewise.checks.search.arbiter import Arbiter
@@ -46,7 +47,16 @@ def _detect(arbiter: Arbiter) -> Leverage | None:
     places = places[~np.isin(case.sample.chunk.numbers(places), list(lone))]
     slopes = [place for place in model.solution.kept.tolist() if model.design.columns[place].powers]
     slopes = [place for place in slopes if not model.design.columns[place].pieces]
-    return Leverage(lone, _deciding(case, places, slopes) if len(places) and slopes else None)
+    deciding = _deciding(case, places, slopes) if len(places) and slopes else None
+    return Leverage(lone, deciding or _deciding_a_curve(case))
+
+
+def _deciding_a_curve(case: Case) -> Deciding | None:
+    if not (ends := lone_ends(case, ALWAYS)):
+        return None
+    places, terms = np.array(list(ends)), tuple(dict.fromkeys(ends.values()))
+    rows, shares = case.sample.chunk.numbers(places), case.sample.measures.own_leverage[places]
+    return Deciding(rows, terms, shares, bool(shares.max() > 1 - PINNED), case.refit(without=rows))
 
 
 def _lone_levels(case: Case, places: Array) -> dict[int, str]:
@@ -113,6 +123,9 @@ def _report(arbiter: Arbiter, facts: Leverage) -> Iterator[Evidence]:
 def _warning(case: Case, found: Deciding) -> Evidence:
     rows, terms, one = found.rows, found.terms, len(found.rows) == 1
     what = "the slope" if case.model.noun == "line" else f"the slope of {words.listed(terms)}"
+    without = "there is no such slope"
+    if terms[0] not in case.model.place_of:
+        what, without = f"the end of {words.listed(terms)}", "the data stop well short of there"
     most = f"{'' if one else 'up to '}{words.percent(found.shares.max())}"
     phrase = (
         case.name_rows(rows, words.capitalised),
@@ -120,7 +133,7 @@ def _warning(case: Case, found: Deciding) -> Evidence:
         "supplies " if one else "each supply ",
         "all" if found.pinned else Private(most, "most"),
         f" of what is known about {what} (leverage). Without {'it' if one else 'them'} ",
-        case.slope_change(found.refit, terms) or "there is no such slope",
+        case.slope_change(found.refit, terms) or without,
         f". Check {'that row' if one else 'those rows'}, and add rows in the gap if you can.",
     )
     how = "alone" if found.pinned or found.shares.min() > ALWAYS else "largely"
