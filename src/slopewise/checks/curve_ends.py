@@ -11,7 +11,7 @@ _GAP = 1 / 3
 def lone_ends(case: Case, least_leverage: float) -> dict[int, str]:
     """Their places in the sample, each with the spline whose end it decides."""
     rows, design, found = case.sample.measures, case.model.design, {}
-    for factor, base in zip(design.coding.splines, design.spline_bases, strict=True):
+    for factor, base in zip(design.spline_factors, design.spline_bases, strict=True):
         order = rows.block.bases[base].argsort()
         values = rows.block.bases[base][order]
         for end, neighbour in ((0, 1), (-1, -2)):

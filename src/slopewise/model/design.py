@@ -55,7 +55,7 @@ class Design:
     focus: tuple[str, ...] = ()
     """The terms that the reader asked about, as written."""
     splines: tuple[Spline, ...] = ()
-    """The knots of each of `coding.splines`."""
+    """The knots of each of `spline_factors`."""
 
     @cached_property
     def features(self) -> tuple[Key, ...]:
@@ -134,6 +134,10 @@ class Design:
 
     def linear_column(self, base: int) -> int | None:
         return self.coding.place_of(((base, 1),))
+
+    @property
+    def spline_factors(self) -> tuple[Factor, ...]:
+        return self.coding.splines
 
     @cached_property
     def spline_bases(self) -> list[int]:

@@ -125,7 +125,7 @@ def spline_formulas(model: Model, places: list[int], digits: Callable[[float], s
     design = model.design
     factors: list[str] = []
     for spline, piece in design.columns[places[0]].pieces:
-        weights = np.zeros(design.coding.splines[spline].spline)
+        weights = np.zeros(design.spline_factors[spline].spline)
         if factors:
             weights[piece] = 1
         else:
@@ -136,7 +136,7 @@ def spline_formulas(model: Model, places: list[int], digits: Callable[[float], s
 
 def _by_stretch(model: Model, place: int, weights: Array, digits: Callable[[float], str]) -> str:
     """One cubic for each stretch: the shorter sum of truncated cubes cancels where x is skewed."""
-    spline, argument = model.design.splines[place], model.design.coding.splines[place].base
+    spline, argument = model.design.splines[place], model.design.spline_factors[place].base
     x = spelled(argument)
     x = f"({x})" if isinstance(argument, Binary) else x
     knots = [digits(knot) for knot in spline.knots]

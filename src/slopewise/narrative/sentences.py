@@ -246,7 +246,7 @@ class Narrator:
 
     def _bends(self, key: Key) -> bool:
         design = self.model.design
-        if any(key in columns_of(factor.base) for factor in design.coding.splines):
+        if any(key in columns_of(factor.base) for factor in design.spline_factors):
             return True
         held = (pair for place in design.places[key] for pair in design.columns[place].powers)
         powers = {pair for pair in held if key in columns_of(design.bases[pair[0]])}
