@@ -97,6 +97,8 @@ class Evidence:
     """What it does to the fit and what to do about it, where `phrase` is only the evidence."""
     beside: Proposal | None = None
     """A fit that its words quote, where that is no remedy."""
+    allowed_for: bool = False
+    """Whether the quoted intervals already allow for it."""
 
     @property
     def quotes(self) -> Proposal | None:

@@ -106,6 +106,9 @@ def rendered(
             return coefficient_writer(refitted, refitted.place_of[estimate.term])
         return coefficient_writer(model, model.place_of[estimate.term], quoted)
 
+    def gap(size: float) -> str:
+        return difference_text(model.design, model.design.target.size(size), ratio=lone_gap)
+
     text = ""
     while parts:
         match parts:
@@ -114,8 +117,7 @@ def rendered(
             case [finding.Estimate() as one, *parts]:
                 text += writer(one)(value(one), 0)
             case [finding.Gap(size), *parts]:
-                size = model.design.target.size(size)
-                text += difference_text(model.design, size, ratio=lone_gap)
+                text += gap(size)
             case [part, *parts]:
                 text += _part(part, model)
     return text

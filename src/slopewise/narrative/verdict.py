@@ -10,7 +10,9 @@ from slopewise.narrative.parts import Verdict
 from slopewise.narrative.quantities import rendered
 
 
-def verdict_of(model: Model, quoted: Covariance, diagnosis: Diagnosis | None, noun: str = "") -> Verdict:
+def verdict_of(
+    model: Model, quoted: Covariance, diagnosis: Diagnosis | None, noun: str = ""
+) -> Verdict:
     if diagnosis is None:
         return Verdict("unknown", "Not checked: only the coefficients and R² were worked out.")
     noun = noun or f"this {model.noun}"
@@ -32,18 +34,31 @@ def verdict_of(model: Model, quoted: Covariance, diagnosis: Diagnosis | None, no
     return Verdict("clear", sentence)
 
 
-def _warning(model: Model, quoted: Covariance, warnings: list[Evidence], remedy: Evidence | None, noun: str) -> str:
-    first, *others = (rendered(finding.headline, model) for finding in warnings)
-    also = f" Also, {'; '.join(others)}." if others else ""
+def _warning(
+    model: Model, quoted: Covariance, warnings: list[Evidence], remedy: Evidence | None, noun: str
+) -> str:
     # Without a refit to measure it by, a grave fault may have changed anything.
     unmeasured = (f for f in warnings if not (remedy and f.refit) and not rule_for(f.kind).mild)
-    if any(unmeasured) or (remedy and remedy.level == "warning"):
-        opening = f"Do not rely on {noun}"
-    else:
-        opening = f"Read {noun} with care"
-    return f"{opening}: {first}.{also}{_refitted(model, quoted, remedy) if remedy else ''}"
+    overturned = any(unmeasured) or bool(remedy and remedy.level == "warning")
+    calm = [found for found in warnings if found.allowed_for]
+    if overturned and len(calm) == len(warnings):
+        calm = []
+    sentences = []
+    if rest := [
+        rendered(found.headline, model) for found in warnings if not (calm and found.allowed_for)
+    ]:
+        opening = f"Do not rely on {noun}" if overturned else f"Read {noun} with care"
+        sentences.append(f"{opening}: {rest[0]}.")
+        sentences += [f"Also, {'; '.join(rest[1:])}."] * (len(rest) > 1)
+    if remedy:
+        sentences.append(_refitted(model, quoted, remedy))
+    if calm:
+        facts = words.listed(f"that {rendered(found.headline, model)}" for found in calm)
+        whose = "The intervals" if rest else f"The intervals of {noun}"
+        sentences.insert(len(sentences) if rest else 0, f"{whose} allow for the fact {facts}.")
+    return " ".join(sentences)
 
 
 def _refitted(model: Model, quoted: Covariance, remedy: Evidence) -> str:
-    phrase = " Refitted ", remedy.headline, ", ", remedy.phrase, ".", remedy.outcome
+    phrase = "Refitted ", remedy.headline, ", ", remedy.phrase, ".", remedy.outcome
     return rendered(phrase, model, remedy.refit, quoted)

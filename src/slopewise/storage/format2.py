@@ -132,6 +132,7 @@ _FINDING = record(
     refit=optional(_REMEDY),
     outcome=_PHRASE,
     beside=optional(_REMEDY),
+    allowed_for=FLAG,
 )
 _DRIVER = one_of(
     base=(Base, dict(place=WHOLE)), category=(Category, dict(key=_KEY)), fitted=(Fitted, {})

@@ -24,6 +24,8 @@ ROUGHLY, CLEAR = 0.3, 2.0
 _AGAINST = 0.2
 # Predictions are far off when they part by these shares of the target's SD and of the scatter.
 FAR_OF_SPREAD, FAR_OF_SCATTER = 0.3, 0.6
+# Figures this close could round to the same two digits.
+_ALIKE = 0.11
 _MOST_ROWS, _MOST_EFFECTS = 500, 8
 
 
@@ -206,11 +208,10 @@ class _Pair:
         against = min(parts.clip(0).mean(), (-parts).clip(0).mean())
         mixed = against > max(_AGAINST * np.abs(parts).mean(), errors[1])
         sizes = [Gap(abs(model.design.target.working_size(v))) for v in (after, before)]
-        ways = ["higher" if v > 0 else "lower" for v in (after, before)]
-        figures = (
-            (f" ({model.design.target_name} is ", sizes[0], f" {ways[0]} ", where),
-            ("; now ", sizes[1], f" {ways[1]})"),
-        )
+        ways = ["a rise of " if v > 0 else "a fall of " for v in (after, before)]
+        now = ", not ", ways[1] * (ways[0] != ways[1]), sizes[1]
+        alike = abs(after - before) < _ALIKE * abs(before)
+        figures = " (", ways[0], sizes[0], where, ", about as now" if alike else now, ")"
         return _Effect(subject, before, after, errors, Private(figures), mixed)
 
     def _of_levels(self, key: Key) -> Iterator[_Effect]:
@@ -218,7 +219,7 @@ class _Pair:
         for level in levels[1:_MOST_EFFECTS]:
             subject = f"the difference between {key} {level} and {levels[0]}"
             codes = known.index(levels[0]), known.index(level)
-            yield self._difference(key, *codes, subject, f"for {level}", None)
+            yield self._difference(key, *codes, subject, f" from {levels[0]} to {level}", None)
 
     def _of_stretch(self, key: Key) -> Iterator[_Effect]:
         """Over the middle of the data, with its two halves apart to show a turn."""
@@ -228,7 +229,7 @@ class _Pair:
             marks[[0, -1]] = values.min(), values.max()
         low, high = marks[[0, -1]].tolist()
         halves = np.diff([self._refitted({key: mark}) for mark in np.unique(marks)], axis=0)
-        where = f"at {key} ", Value(str(key), high), " than at ", Value(str(key), low)
+        where = f" from {key} ", Value(str(key), low), " to ", Value(str(key), high)
         subject = "the slope" if self.case.model.noun == "line" else f"the slope of {key}"
         if low < high:
             yield self._difference(key, low, high, subject, where, halves * len(halves))

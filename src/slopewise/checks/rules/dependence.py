@@ -165,12 +165,12 @@ def _report(arbiter: Arbiter, found: Autocorrelation) -> Iterator[Evidence]:
             "both drift look related: try fitting the changes from one row to the next."
         )
     where = f" in {order}" if order else ""
-    headline = (
-        f"neighbouring rows{where} are not independent, so they say less than their number suggests"
-    )
+    headline = f"neighbouring rows{where} are not independent"
     level: Level = "warning" if found.matters else "note"
+    terms = (order or FILE_ORDER,)
+    allowed = bool(quoted.cluster) or (serial and found.correlation <= _DRIFTS)
     yield Evidence(
-        RULE.kind, level, headline, sentence + ".", (order or FILE_ORDER,), outcome=outcome
+        RULE.kind, level, headline, sentence + ".", terms, outcome=outcome, allowed_for=allowed
     )
 
 

@@ -9,7 +9,7 @@ from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Phrase, Refit
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import needed_evidence, surprise
-from slopewise.checks.search.rule import Rule
+from slopewise.checks.search.rule import Mending, Rule, Step
 
 # This many times the mean's squared error needs no test. Less must be beyond chance, and large
 # enough to show in a plot, which is a shift of 0.3 of the scatter.
@@ -54,7 +54,13 @@ def _report(_: Arbiter, forced: Forced) -> Iterator[Evidence]:
     if change := forced.case.slope_change(refit):
         outcome = " With an intercept, ", change, "."
     headline = "it is forced through zero, and fits worse than the mean alone"
-    yield Evidence(RULE.kind, "warning", headline, sentence, refit=refit, outcome=outcome)
+    yield Evidence(
+        RULE.kind, "warning", headline, sentence, refit=refit, outcome=outcome, beside=refit
+    )
+
+
+def _steps(arbiter: Arbiter) -> list[list[Step]]:
+    return [[Step(RULE.kind, replace(arbiter.case.spec.formula, intercept=True))]]
 
 
 RULE = Rule(
@@ -64,5 +70,6 @@ RULE = Rule(
     applies=lambda case: not case.model.design.constant,
     explains=("curve",),
     accounts_for=lambda arbiter, forced, other: forced.freed and arbiter.cured(other, forced.freed),
+    mending=Mending(lambda arbiter: arbiter.facts("no-intercept"), _steps),
     figures=("refit", "along-fit"),
 )

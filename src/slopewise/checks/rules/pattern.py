@@ -8,7 +8,7 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence
-from slopewise.checks.rules.curve import MANY_OUTLIERS, scattered_share
+from slopewise.checks.rules.curve import CLEAR_BEND, MANY_OUTLIERS, scattered_share
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import log_choices
 from slopewise.checks.search.competition import Competition
@@ -26,8 +26,6 @@ _SHARE_SD = 0.15
 GAP_DEPTH, GAP_SCORE = 0.4, 3.7
 _BINS, _WINDOWS = 96, np.array([4, 8, 16])[:, None]
 _MOST_DRIVERS = 10
-# Beside a bend this large, what remains is mostly the misfit of the curve that was tried.
-_CLEAR_BEND = 0.7
 # More outliers than this share of the rows are part of the pattern.
 _FEW_OUTLIERS = 0.05
 
@@ -36,7 +34,8 @@ def _detect(arbiter: Arbiter) -> Evidence | None:
     search, bends = arbiter.search, arbiter.search.admitted("curve")
     if bends and scattered_share(search) > MANY_OUTLIERS:
         return _pattern(search.case, search.scene([]))
-    return None if any(bend.size >= _CLEAR_BEND for bend in bends) else _left_over(search)
+    # Beside a clear bend, what remains is mostly the misfit of the curve that was tried.
+    return None if any(bend.size >= CLEAR_BEND for bend in bends) else _left_over(search)
 
 
 def _left_over(search: Competition) -> Evidence | None:

@@ -86,7 +86,7 @@ def _towers(tally: Tally, place: int) -> bool:
 
 def _accounts_for(arbiter: Arbiter, pile: Pile, other: Rule) -> bool:
     if other.kind == "outlier":
-        return _explains_outliers(pile, arbiter.facts("outlier")[0].numbers)
+        return _explains_outliers(pile, arbiter.facts("outlier").numbers)
     return pile.is_large or bool(
         pile.matters and pile.without and arbiter.cured(other, pile.without)
     )
@@ -131,7 +131,7 @@ RULE = Rule(
     "pile",
     _report,
     _detect,
-    explains=("outlier", "pattern", "uneven-spread"),
+    explains=("outlier", "long-tail", "pattern", "uneven-spread"),
     accounts_for=_accounts_for,
     figures=("along-fit",),
     mild=True,

@@ -148,7 +148,7 @@ RULE = Rule(
     "wrong-tool",
     _report,
     _detect,
-    explains=("outlier", "pattern", "uneven-spread"),
+    explains=("outlier", "long-tail", "pattern", "uneven-spread"),
     accounts_for=_accounts_for,
     figures=("along-fit",),
     mild=True,

@@ -64,13 +64,11 @@ def finding(arbiter: Arbiter, found: Clustering) -> Iterator[Evidence]:
     if needed.cluster and not (suspect.index or arbiter.case.sample.complete):
         count = needed.cluster.groups
     sentence = f"The {rows:,.0f} rows fall into {count:,} groups by {name}"
-    headline = (
-        f"rows of one {name} are not independent, so they say less than their number suggests"
-    )
+    headline = f"rows of one {name} are not independent"
     size = words.number(suspect.correlation, 2)
     if suspect.index:
         sentence = f"The {rows:,.0f} rows are copies of about {count:,} different ones. Check that."
-        headline = "many rows are copies, so they say less than their number suggests"
+        headline = "many rows are copies"
     elif suspect.sets_a_feature and suspect.evidence < -math.log(NOTE_CHANCE):
         sentence += ", and a feature is set by whole groups, so it is they that are compared."
     elif not suspect.in_model:
@@ -102,6 +100,5 @@ def finding(arbiter: Arbiter, found: Clustering) -> Iterator[Evidence]:
     level: Level = "warning" if sure and widening(model, needed) >= MATTERS else "note"
     if doubt:
         headline, outcome, level = doubt[0], f" {doubt[1]}", "warning"
-    yield Evidence(
-        KIND, level, headline, sentence, () if suspect.index else (name,), outcome=outcome
-    )
+    terms, allowed = () if suspect.index else (name,), covered and not (doubt or suspect.index)
+    yield Evidence(KIND, level, headline, sentence, terms, outcome=outcome, allowed_for=allowed)

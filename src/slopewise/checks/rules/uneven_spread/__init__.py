@@ -51,7 +51,9 @@ def _report(
     level: Level = "warning" if variance.matters and not symptom else "note"
     if symptom and variance.matters:
         outcome.append(" It is probably a symptom of another finding.")
-    yield Evidence(RULE.kind, level, headline, phrase, terms, outcome=outcome)
+    # With few rows, the largest decides HC3's answer; only weights allow for such errors.
+    allowed = arbiter.quoted.matrix is not None and not variance.proportional
+    yield Evidence(RULE.kind, level, headline, phrase, terms, outcome=outcome, allowed_for=allowed)
 
 
 def _allowance(arbiter: Arbiter) -> str:
