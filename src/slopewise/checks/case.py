@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.arrays import Array, rounding_step, union
 from slopewise.caching import cached_property
 from slopewise.checks.finding import Estimate, Phrase, Private, Refit
+from slopewise.checks.scatter import remote_leverage
 from slopewise.errors import DataError, SlopewiseError
 from slopewise.formula.parser import parse_expression, parse_formula
 from slopewise.formula.terms import Formula, expand
@@ -148,20 +149,29 @@ class Case:
 
     def under(self, spec: Spec, model: Model | None = None) -> "Case | None":
         """The same sample under another model, by default one fitted to the sample."""
-        chunk = self.sample.chunk
-        if model is None:
-            drawn = (
-                chunk if self.sample.complete else chunk.at(np.flatnonzero(~self.sample.standout))
-            )
-            if not (model := attempt(self.table.only(drawn), spec)):
-                return None
-            chunk = drawn
+        sample = self._unbiased if model is None else self.sample
+        if not (model := model or attempt(self.table.only(sample.chunk), spec)):
+            return None
         measurer = Measurer(spec, model, self.table.columns)
         with np.errstate(all="ignore"):
-            rows = measurer.measure(chunk)
-        kept = np.isin(self.sample.chunk.numbers(), rows.used.chunk.numbers(), assume_unique=True)
-        sample = Sample(rows.used.chunk, rows, self.sample.rate, self.sample.standout[kept])
+            rows = measurer.measure(sample.chunk)
+        kept = np.isin(sample.chunk.numbers(), rows.used.chunk.numbers(), assume_unique=True)
+        sample = Sample(rows.used.chunk, rows, sample.rate, sample.standout[kept])
         return replace(self, measurer=measurer, sample=sample, origin=self.origin or self.measurer)
+
+    @cached_property
+    def _unbiased(self) -> Sample:
+        """Rows picked for their residuals are thinned as the others were, to count as they do."""
+        sample, rows = self.sample, self.sample.measures
+        if not sample.standout.any():
+            return sample
+        remote = sample.standout & (rows.own_leverage > remote_leverage(self.model))
+        far = np.flatnonzero(sample.standout & ~remote)
+        turns = np.diff(np.floor(np.arange(len(far) + 1) * sample.rate + 0.5))
+        kept = np.ones(len(remote), bool)
+        kept[far[rows.weighted[far].argsort()]] = turns > 0
+        chunk = sample.chunk.at(np.flatnonzero(kept))
+        return Sample(chunk, self.measurer.measure(chunk), sample.rate, remote[kept])
 
     def name_rows(self, rows: Sequence[int] | Array, style: Callable[[str], str] = str) -> Private:
         labels = self.labels(np.asarray(rows[:_NAMED_ROWS]))

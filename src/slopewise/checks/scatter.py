@@ -8,6 +8,7 @@ import numpy as np
 from slopewise.arrays import NO_ROWS, Array, scrambled
 from slopewise.inference.estimators.hc3 import HC3
 from slopewise.model.measures import Measurer, Measures
+from slopewise.model.model import Model
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import AsGroups
 
@@ -78,6 +79,10 @@ class Scatter:
         )
 
 
+def remote_leverage(model: Model) -> float:
+    return min(0.3, _FAR_LEVERAGE * model.rank / model.totals.observations)
+
+
 def content_keys(residuals: Array, noise: float) -> Array:
     """Numbers in [0, 1) that look random, yet depend on neither row order nor units."""
     keys: Array = np.abs(residuals)
@@ -113,11 +118,10 @@ class Scatterer:
         extent = float(rows.lengths.max())
         if self.rate >= 1:
             return Scatter(press, hc3, extent, top)
-        remote = min(0.3, _FAR_LEVERAGE * model.rank / model.totals.observations)
         whole = self.whole_groups
         keys = scrambled(used.chunk.values[whole]) if whole else content_keys(rows.weighted, noise)
         drawn = np.flatnonzero(keys < self.rate)
         far = Standouts.among(used.chunk, squares, (_FAR_RESIDUAL * noise) ** 2)
-        unusual = Standouts.among(used.chunk, rows.own_leverage, remote)
+        unusual = Standouts.among(used.chunk, rows.own_leverage, remote_leverage(model))
         neighbours = float(np.einsum("i,i", rows.weighted[1:], rows.weighted[:-1]))
         return Scatter(press, hc3, extent, top, neighbours, far, unusual, used.chunk.numbers(drawn))

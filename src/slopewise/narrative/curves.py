@@ -33,7 +33,7 @@ class CurveReading:
     def sentence(self, where: str, held: str) -> str:
         course, design = self.course, self.course.model.design
         plain = Difference(design, 0, 0)
-        subject = f"the {'typical' if plain.is_relative else 'fitted'} {plain.subject}"
+        subject = f"the {'typical' if plain.form != 'fitted' else 'fitted'} {plain.subject}"
         opening = f"Where {where}, {subject}" if where else words.capitalised(subject)
         opening += f" follows a curve in {course.name}"
         rows = course.rows(course.grid, self.point)
@@ -105,6 +105,8 @@ def _turn(before: Difference, after: Difference) -> str:
 def _moves(change: Difference) -> str:
     if not change.is_clear:
         return f"shows no clear change, at {change.figure()}"
+    if change.form == "factor":
+        return f"changes by {change.figure()}"
     return f"{'rises' if change.value > 0 else 'falls'} by {change.figure(signed=False)}"
 
 

@@ -68,18 +68,27 @@ class _Search:
 
     def remedy(self) -> Remedy | None:
         blamed = {k: m.rows(self.first) for k in self.warned if (m := self.mendings[k]).rows}
-        aside = union(NO_ROWS, *blamed.values())
-        whole = self.first.case.sample.complete
-        start = self.own if whole and not len(aside) else self.own.without(aside)
-        if start is None:
+        if not (start := self._start(blamed)):
             return None
-        branches = []
+        branches = list(self._branches(start, blamed))
+        shapes = (k for k in self.warned if self.mendings[k].shape and k not in blamed)
+        if blamed and not all(map(start.shows, shapes)) and (whole := self._start({})):
+            # The suspect rows are themselves the bend, so a curve that takes them in comes first.
+            taking_in = [b for b in self._branches(whole, {}) if b.trial.steps and not len(b.rows)]
+            branches = [b for b in taking_in if not self._rank(b)[0]] or branches
+        ranked = sorted(filter(self._helps, branches), key=self._rank)
+        return next(filter(None, map(self._on_all_rows, ranked)), None)
+
+    def _start(self, blamed: Mapping[str, Array]) -> Trial | None:
+        aside = union(NO_ROWS, *blamed.values())
+        as_it_is = self.first.case.sample.complete and not len(aside)
+        return self.own if as_it_is else self.own.without(aside)
+
+    def _branches(self, start: Trial, blamed: Mapping[str, Array]) -> Iterator[_Branch]:
         for opened in self._openings(start):
             mended = self._mended(opened, start)
             if not mended.steps or mended.predicts_no_worse(start):
-                branches.append(self._with_rows_judged(mended, blamed))
-        ranked = sorted(filter(self._helps, branches), key=self._rank)
-        return next(filter(None, map(self._on_all_rows, ranked)), None)
+                yield self._with_rows_judged(mended, blamed)
 
     def _openings(self, start: Trial) -> Iterator[Trial]:
         trials = [start]

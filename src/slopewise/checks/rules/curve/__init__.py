@@ -75,13 +75,14 @@ def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
 
 
 def _doubtful(arbiter: Arbiter) -> bool:
-    """Faint, or made by a few rows: allowing for it does not even lower the held-out error."""
+    """A faint remnant in a model that bends already, or the work of a few rows."""
     search, bends = arbiter.search, arbiter.search.admitted(RULE.kind)
-    if all(bend.size < CLEAR_BEND for bend in bends):
+    bent = any(not column.stands_alone for column in arbiter.case.model.design.columns[1:])
+    if bent and all(bend.size < CLEAR_BEND for bend in bends):
         return True
     fits = (search.scene(causes, "weighted").fit for causes in ([], bends))
-    straight, bent = (np.square(f.residuals / (1 - f.leverage).clip(1e-6)).sum() for f in fits)
-    return bool(bent >= straight and len(search.scene([])) >= SMALL_ROWS)
+    straight, curved = (np.square(f.residuals / (1 - f.leverage).clip(1e-6)).sum() for f in fits)
+    return bool(curved >= straight and len(search.scene([])) >= SMALL_ROWS)
 
 
 def _cures(arbiter: Arbiter) -> Iterator[list[Step]]:

@@ -17,7 +17,8 @@ from slopewise.checks.search.scene import RIDGE, Cause, Scene, Trial
 # it, and stand clear of the rest. A tail that merely thins out has to do more.
 INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 2.0
 # The gap, in mean excesses of the other rows' tail, that makes rows no part of that tail.
-ISOLATED, _NORMAL_EXCESS = 7.0, 0.45
+ISOLATED, _NORMAL_EXCESS, _LEANS = 7.5, 0.45, 4
+_SHOW_A_POWER_LAW, _LOG_GAPS = 100, 1.8
 # More than a few scattered rows must be gross errors, up to this share of the table.
 _GROSS, _MOST_SCATTERED = 14.0, 0.2
 _KEPT_SHARE, _STEPS = 0.6, 3
@@ -259,8 +260,14 @@ def _are_isolated(scores: Array, chosen: Array, weights: Array, apart: bool, clu
         return True
     others = -np.sort(-scores[~chosen])
     tail = others[: max(3, round(math.sqrt(len(others)))) + 1]
-    excess = max(float((tail[:-1] - tail[-1]).mean()), _NORMAL_EXCESS)
+    # A few rows say little of their tail, so it leans on that of a bell curve.
+    excess = float((tail - tail[-1]).sum() + _LEANS * _NORMAL_EXCESS) / (len(tail) - 1 + _LEANS)
+    excess = max(excess, _NORMAL_EXCESS)
     gap = float(scores[chosen].min() - others[0]) / excess
+    if len(others) >= _SHOW_A_POWER_LAW and tail[-1] > 0:
+        # Incomes and the like thin out more slowly still: the same test on logs (Hill's).
+        steps = np.log([scores[chosen].min(), *tail]) - math.log(tail[-1])
+        gap = min(gap, _LOG_GAPS * (steps[0] - steps[1]) / (steps[1:-1].mean() + 1e-9))
     if few:
         return gap * min(math.sqrt(size), 2) >= ISOLATED
     return size <= _MOST_SCATTERED * rows and gap >= _GROSS
