@@ -153,7 +153,10 @@ def explain_gap(model: Model, quoted: Covariance, place: int, alone: float) -> E
         return ExplainedGap(name, alone, fixed, parts, sentence)
     products = []
     for path in found[:_SPELT_OUT_PARTS]:
-        theirs = coefficient_writer(model, model.place_of[path.term], quoted)(path.coefficient, 0)
+        if (other_place := model.place_of.get(path.term)) is None:  # A spline, taken whole.
+            products.append(f"{_factor(words.number(path.contribution))} from {path.term}")
+            continue
+        theirs = coefficient_writer(model, other_place, quoted)(path.coefficient, 0)
         products.append(f"{_factor(theirs)} × {_factor(words.number(path.slope))}")
     if rest := found[_SPELT_OUT_PARTS:]:
         others = words.number(sum(path.contribution for path in rest))

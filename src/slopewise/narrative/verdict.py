@@ -38,7 +38,7 @@ def _warning(
     model: Model, quoted: Covariance, warnings: list[Evidence], remedy: Evidence | None, noun: str
 ) -> str:
     # Without a refit to measure it by, a grave fault may have changed anything.
-    unmeasured = (f for f in warnings if not (remedy and f.refit) and not rule_for(f.kind).mild)
+    unmeasured = (f for f in warnings if not _is_in(f, remedy) and not rule_for(f.kind).mild)
     overturned = any(unmeasured) or bool(remedy and remedy.level == "warning")
     calm = [found for found in warnings if found.allowed_for]
     if overturned and len(calm) == len(warnings):
@@ -57,6 +57,11 @@ def _warning(
         whose = "The intervals" if rest else f"The intervals of {noun}"
         sentences.insert(len(sentences) if rest else 0, f"{whose} allow for the fact {facts}.")
     return " ".join(sentences)
+
+
+def _is_in(found: Evidence, remedy: Evidence | None) -> bool:
+    own, one = found.refit, remedy.refit if remedy else None
+    return bool(own and one and (own.formula, own.without) == (one.formula, one.without))
 
 
 def _refitted(model: Model, quoted: Covariance, remedy: Evidence) -> str:

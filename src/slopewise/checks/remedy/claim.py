@@ -51,7 +51,8 @@ class _Effect:
     after: float
     errors: tuple[float, float]
     figures: Phrase
-    mixed: bool = False
+    mixed: str = ""
+    """How it varies, if no one figure stands for it."""
 
     @property
     def unclear(self) -> bool:
@@ -69,7 +70,7 @@ class _Effect:
     @property
     def phrase(self) -> Phrase:
         if self.mixed:
-            return f"{self.subject} is positive in places and negative in others"
+            return f"{self.subject} is {self.mixed}"
         if self.unclear:
             return f"{self.subject} is still not clearly above or below zero"
         if self.move <= 1:
@@ -206,13 +207,24 @@ class _Pair:
         errors = error, self._widened(other, error / (_classical_error(model, row) or 1))
         parts = moves if parts is None else parts
         against = min(parts.clip(0).mean(), (-parts).clip(0).mean())
-        mixed = against > max(_AGAINST * np.abs(parts).mean(), errors[1])
+        mixed, (least, most) = "", np.quantile(moves, [0.1, 0.9])
+        if against > max(_AGAINST * np.abs(parts).mean(), errors[1]):
+            mixed = "positive in places and negative in others"
+        elif self._newly_interacts(key) and most - least > max(abs(before), CLEAR * errors[1]):
+            mixed = "much larger for some rows than for others"
         sizes = [Gap(abs(model.design.target.working_size(v))) for v in (after, before)]
         ways = ["a rise of " if v > 0 else "a fall of " for v in (after, before)]
         now = ", not ", ways[1] * (ways[0] != ways[1]), sizes[1]
         alike = abs(after - before) < _ALIKE * abs(before)
         figures = " (", ways[0], sizes[0], where, ", about as now" if alike else now, ")"
         return _Effect(subject, before, after, errors, Private(figures), mixed)
+
+    def _newly_interacts(self, key: Key) -> bool:
+        before, after = (
+            {other for p in d.places.get(key, ()) for other in d.columns[p].keys}
+            for d in (self.case.model.design, self.refit.model.design)
+        )
+        return after > before
 
     def _of_levels(self, key: Key) -> Iterator[_Effect]:
         levels, known = self.case.model.design.levels[key], self.case.table.columns[key].levels

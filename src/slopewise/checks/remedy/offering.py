@@ -17,9 +17,7 @@ def remedied(arbiter: Arbiter, findings: list[Evidence]) -> tuple[list[Evidence]
 
     Its level is a warning if it overturns what the fit says.
     """
-    warned = [f.kind for f in findings if f.level == "warning" and arbiter.rules[f.kind].mending]
-    if not warned:
-        return findings, None
+    warned = [found.kind for found in findings if found.level == "warning"]
     if not (remedy := find_remedy(arbiter, warned)):
         return [_unmended(arbiter, found) for found in findings], None
     kept = [told for found in findings if (told := _beside(remedy, arbiter, found))]

@@ -11,14 +11,13 @@ import numpy as np
 
 from slopewise.arrays import NO_ROWS, Array, union
 from slopewise.checks.finding import Refit
+from slopewise.checks.remedy.misses import are_far
 from slopewise.checks.remedy.trial import ROW_PRICE, Trial
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import is_few
 from slopewise.checks.search.rule import Mending, Step
 
 MOST_STEPS, _ROUNDS = 6, 3
-# A row is far from a refit only if it misses by more than this share of the other rows do.
-_FARTHER_THAN = 0.85
 # Weights that were not needed must not lower the held-out R² that is printed by more than this.
 _SAME_R_SQUARED = 0.005
 
@@ -48,36 +47,57 @@ class _Branch:
         return union(NO_ROWS, *self.left_out.values())
 
 
-def find_remedy(arbiter: Arbiter, warned: Sequence[str]) -> Remedy | None:
-    return _Search(arbiter, warned).remedy()
+def find_remedy(arbiter: Arbiter, warnings: Sequence[str]) -> Remedy | None:
+    mendable = any(arbiter.rules[kind].mending for kind in warnings)
+    return _Search(arbiter, warnings).remedy() if mendable else None
 
 
 class _Search:
-    def __init__(self, first: Arbiter, warned: Sequence[str]) -> None:
+    def __init__(self, first: Arbiter, warnings: Sequence[str]) -> None:
+        warned = [kind for kind in warnings if first.rules[kind].mending]
         self.first, self.warned = first, warned
         self.own = Trial(first, first.case)
         rules = first.rules
-        # A fault that showed and drew no warning has another cause, such as groups of rows.
+        # Other findings, such as groups of rows, may be behind a fault that drew no warning.
+        explained = {k for kind in warnings for k in rules[kind].explains}
         self.mendings: dict[str, Mending] = {
             kind: rule.mending
             for kind, rule in rules.items()
-            if rule.mending and (kind in warned or rule.mild or not self.own.shows(kind))
+            if rule.mending
+            and (
+                kind in warned
+                or not (kind in explained or (self.own.shows(kind) and not rule.mild))
+            )
         }
+        self.apart = any(self.mendings[kind].apart(first) for kind in warned)
         self.grave = [kind for kind in self.mendings if not rules[kind].mild]
         self.only_mild = not set(self.grave) & set(warned)
 
+        blamed = {k: m.rows(first) for k in self.warned if (m := self.mendings[k]).rows}
+        if not self._are_few(union(NO_ROWS, *blamed.values())) and len(blamed) > 1:
+            blamed = {kind: rows for kind, rows in blamed.items() if self.mendings[kind].shape}
+        self.blamed = blamed
+
     def remedy(self) -> Remedy | None:
-        blamed = {k: m.rows(self.first) for k in self.warned if (m := self.mendings[k]).rows}
+        blamed = self.blamed
         if not (start := self._start(blamed)):
             return None
         branches = list(self._branches(start, blamed))
         shapes = (k for k in self.warned if self.mendings[k].shape and k not in blamed)
-        if blamed and not all(map(start.shows, shapes)) and (whole := self._start({})):
+        if (
+            blamed
+            and not (self.apart or all(map(start.shows, shapes)))
+            and (whole := self._start({}))
+        ):
             # The suspect rows are themselves the bend, so a curve that takes them in comes first.
             taking_in = [b for b in self._branches(whole, {}) if b.trial.steps and not len(b.rows)]
             branches = [b for b in taking_in if not self._rank(b)[0]] or branches
         ranked = sorted(filter(self._helps, branches), key=self._rank)
-        return next(filter(None, map(self._on_all_rows, ranked)), None)
+        only_rows = [_Branch(start, start.cost, blamed)] * any(map(len, blamed.values()))
+        return next(filter(None, map(self._on_all_rows, ranked + only_rows)), None)
+
+    def _are_few(self, rows: Array) -> bool:
+        return is_few(len(rows), self.first.case.model.totals.rows)
 
     def _start(self, blamed: Mapping[str, Array]) -> Trial | None:
         aside = union(NO_ROWS, *blamed.values())
@@ -138,8 +158,14 @@ class _Search:
 
     def _with_rows_judged(self, mended: Trial, blamed: Mapping[str, Array]) -> _Branch:
         """Only a changed model can account for rows that the user's own could not."""
-        if any(map(len, blamed.values())) and mended.steps and (whole := self._in_full(mended)):
-            whole = self._mended(whole, whole) if whole.case.sample.complete else whole
+        bent = mended.case.model.rank > self.first.case.model.rank
+        judged = any(map(len, blamed.values())) and mended.steps and not (self.apart and bent)
+        if judged and (whole := self._in_full(mended)):
+            whole = (
+                self._mended(whole, whole)
+                if whole.case.sample.complete and not self.apart
+                else whole
+            )
             return self._with_rows_out(_Branch(whole, mended.cost + whole.price - mended.price))
         return self._with_rows_out(_Branch(mended, mended.cost, dict(blamed)))
 
@@ -157,27 +183,18 @@ class _Search:
             left_out = dict(branch.left_out)
             for kind, mending in self.mendings.items():
                 # In skewed data there is always a next row with the most leverage.
-                wanted = kind in self.warned and (mending.shape or kind not in left_out)
+                wanted = kind in self.blamed and (mending.shape or kind not in left_out)
                 if mending.rows and wanted and branch.trial.shows(kind):
-                    rows = self._far(branch.trial, mending.rows(branch.trial.arbiter), mending)
+                    rows = mending.rows(branch.trial.arbiter)
                     left_out[kind] = union(left_out.get(kind, NO_ROWS), rows)
             more = replace(branch, left_out=left_out)
-            peeling = len(branch.rows) and not is_few(
-                len(more.rows), self.first.case.model.totals.rows
-            )
+            peeling = len(branch.rows) and not self._are_few(more.rows)
             if peeling or len(more.rows) == len(branch.rows):
                 break
             if not (trial := branch.trial.without(more.rows)):
                 break
             branch = replace(more, trial=self._mended(trial, trial))
         return branch
-
-    def _far(self, trial: Trial, rows: Array, mending: Mending) -> Array:
-        """Weights of our own can make much of a row that lies close to the line."""
-        if not (mending.shape and _weights(trial)):
-            return rows
-        numbers, misses = trial.case.sample.chunk.numbers(), np.nan_to_num(np.abs(trial.misses))
-        return np.setdiff1d(rows, numbers[misses <= np.quantile(misses, _FARTHER_THAN)])
 
     def _leaves(self, trial: Trial) -> list[str]:
         return [kind for kind in self.mendings if trial.shows(kind)]
@@ -194,15 +211,19 @@ class _Search:
         return shapes, branch.cost + ROW_PRICE * len(branch.rows)
 
     def _on_all_rows(self, branch: _Branch) -> Remedy | None:
-        trial = branch.trial
-        refit = self.first.case.refit(trial.case.spec.formula, branch.rows, _weights(trial))
+        case, trial = self.first.case, branch.trial
+        if not (refit := case.refit(trial.case.spec.formula, branch.rows, _weights(trial))):
+            return None
         left_out = {kind: rows for kind, rows in branch.left_out.items() if len(rows)}
+        for kind, rows in left_out.items():
+            if self.mendings[kind].shape and not (far := are_far(case, refit, rows)).all():
+                nearer = replace(branch, left_out=left_out | {kind: rows[far]})
+                again = trial.without(nearer.rows) if far.any() else None
+                return self._on_all_rows(replace(nearer, trial=again)) if again else None
         spent = len(trial.steps) >= MOST_STEPS
-        left = (
-            k for k in self._leaves(trial) if spent or not self.mendings[k].doubtful(trial.arbiter)
-        )
-        leaves = tuple(left)
-        return Remedy(refit, trial.steps, left_out, leaves) if refit else None
+        left = self._leaves(trial)
+        leaves = tuple(k for k in left if spent or not self.mendings[k].doubtful(trial.arbiter))
+        return Remedy(refit, trial.steps, left_out, leaves)
 
 
 def _weights(trial: Trial) -> str | None:

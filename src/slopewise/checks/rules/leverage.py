@@ -134,15 +134,15 @@ def _warning(case: Case, found: Deciding) -> Evidence:
         f" {'lies' if one else 'lie'} far from the rest and ",
         "supplies " if one else "each supply ",
         "all" if found.pinned else Private(most, "most"),
-        f" of what is known about {what} (leverage).",
-        "" if found.refit else f" Without {'it' if one else 'them'} {without}.",
+        f" of what is known about {what} (leverage). Without {'it' if one else 'them'} ",
+        case.slope_change(found.refit, terms) or without,
+        ".",
         f" Check {'that row' if one else 'those rows'}, and add rows in the gap if you can.",
     )
     how = "alone" if found.pinned or found.shares.min() > ALWAYS else "largely"
     headline = case.name_rows(rows), f" {how} {'decides' if one else 'decide'} {what}"
-    return Evidence(
-        RULE.kind, "warning", headline, phrase, terms, tuple(rows.tolist()), found.refit
-    )
+    listed, refit = tuple(rows.tolist()), found.refit
+    return Evidence(RULE.kind, "warning", headline, phrase, terms, listed, refit, beside=refit)
 
 
 def _logs(arbiter: Arbiter, trial: Case) -> Iterator[Step]:

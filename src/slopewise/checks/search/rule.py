@@ -69,6 +69,8 @@ class Mending:
     """A refit that still has it is a poorer one, however well it predicts."""
     rows: Callable[[Arbiter], Array] | None = None
     """The rows to leave out if nothing else accounts for them."""
+    apart: Callable[[Arbiter], object] = lambda _: False
+    """Whether they are a far group, to which any curve could be bent. Only logs excuse those."""
     retold: Callable[[Case, Refit, Array], Evidence] | None = None
     """The finding about those rows, as they stand beside the refit."""
     doubtful: Callable[[Arbiter], object] = lambda _: False

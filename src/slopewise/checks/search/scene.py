@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from slopewise.arrays import Array, Runs, column_squares
+from slopewise.arrays import Array, Runs, column_squares, row_squares
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
@@ -324,15 +324,12 @@ def nested_gains(scene: Scene, candidates: Array) -> tuple[Array, Array]:
     """For each set of columns: what the first 1, 2, ... gain, and how many of them are new."""
     fit, columns = scene.fit, scene.whiten(scene.within(candidates))
     sets, count, _ = columns.shape
-    shared = (columns.reshape(sets * count, -1) @ fit.basis.T).reshape(sets, count, -1)
+    whole = scene.whiten(candidates) if len(scene.absorbed) else columns
+    flat = columns.reshape(sets * count, -1)
+    sizes = row_squares(whole.reshape(flat.shape)).reshape(sets, count) + 1e-100
+    # Subtracting cross-products instead could leave a matrix with no square root.
+    columns = (flat - (flat @ fit.basis.T) @ fit.basis).reshape(columns.shape)
     gram = columns @ columns.transpose(0, 2, 1)
-    whole = (
-        np.square(scene.whiten(candidates)).sum(axis=2)
-        if len(scene.absorbed)
-        else gram.diagonal(0, 1, 2)
-    )
-    sizes = whole + 1e-100
-    gram -= shared @ shared.transpose(0, 2, 1)
     np.einsum("sii->si", gram)[:] += 1e-10 * sizes
     root = np.linalg.cholesky(gram)
     new = np.square(np.einsum("sii->si", root)) > 1e-7 * sizes

@@ -112,11 +112,12 @@ def find_bend(
     if not best or best.evidence < needed:
         return None
     if only is None and best.features == (Fitted(),):
-        # A bend in the fitted value names no feature, so one that does is more use.
+        # A bend in the fitted value names no feature, so one that does is more use, and
+        # an interaction is its usual cause (Tukey).
         named = [bend for bend in found if bend and len(bend.features) == 2]
         named += filter(None, _along(scene, drivers[:-1]) if drivers[:-1] else ())
         named = [bend for bend in named if bend.matters and bend.evidence >= best.evidence / 2]
-        return max(named, key=lambda bend: bend.evidence, default=best)
+        return max(named, key=lambda bend: (len(bend.features), bend.evidence), default=best)
     return best
 
 

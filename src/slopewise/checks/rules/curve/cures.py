@@ -16,7 +16,7 @@ from slopewise.model.design import Design
 from slopewise.model.drivers import Base, Category, Driver, Fitted
 
 _SPLINE_SIZES, _ROWS_A_SPLINE_TERM = (3, 4, 6, 9, 14, 24), 3
-_MOST_FEATURES = 6
+_MOST_FEATURES, _FEW_LEVELS = 6, 5
 # A bend that is known of needs less evidence to be still there than to be found.
 _STILL_THERE = 3.0
 
@@ -29,8 +29,12 @@ def cures(case: Case, features: tuple[Driver, ...]) -> Iterator[list[Step]]:
         numeric = [*map(Base, range(min(len(design.bases), _MOST_FEATURES)))]
     bases = [design.bases[feature.place] for feature in numeric]
     step = partial(Step, Bend.kind, settles=partial(_is_straight, factors))
-    plain = [*_of_the_whole(case, factors), *(c for base in bases for c in _plain(case, base))]
-    yield [step(formula) for formula in plain]
+    whole = [*map(step, _of_the_whole(case, factors))]
+    plain = [step(formula) for base in bases for formula in _plain(case, base)]
+    few_levels = all(
+        len(design.levels[f.key]) <= _FEW_LEVELS for f in features if isinstance(f, Category)
+    )
+    yield from [whole, plain] if len(factors) == 2 and few_levels else [whole + plain]
     for size in _SPLINE_SIZES if len(numeric) == len(factors) == 1 else _SPLINE_SIZES[:2]:
         if size * _ROWS_A_SPLINE_TERM <= case.model.totals.rows:
             yield [step(formula) for base in bases for formula in _splines(case, base, size)]

@@ -11,6 +11,7 @@ from slopewise.arrays import NO_ROWS, Array
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Gap, Private, Refit
 from slopewise.checks.remedy.claim import claim_under
+from slopewise.checks.remedy.misses import misses_from
 from slopewise.checks.rules.curve.cures import cures
 from slopewise.checks.rules.outlier.search import Outliers, find_outliers
 from slopewise.checks.rules.overfit import could_be_one_row
@@ -19,9 +20,7 @@ from slopewise.checks.scatter import STANDOUT_ROWS
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Mending, Rival, Rule, Step
 from slopewise.checks.search.scene import Cause, Ruler, Scene, under
-from slopewise.formula.expressions import evaluate
 from slopewise.model.drivers import Base
-from slopewise.model.measures import Measurer
 from slopewise.tables.chunks import Chunk
 
 MOST_ROWS = 1_000_000
@@ -101,7 +100,7 @@ def _slight(found: Evidence) -> Evidence:
 def _finding(case: Case, refit: Refit, rows: Array) -> Evidence:
     """Every figure is measured from the refit itself."""
     model, one = case.model, len(rows) == 1
-    offsets, scores = _misses(case, refit, rows)
+    offsets, scores = misses_from(case, refit, rows)
     side = "above" if offsets.min() > 0 else "below" if offsets.max() < 0 else "from"
     plain = refit.formula == case.spec.formula and not refit.weights
     fit = f"the {model.noun}" if plain else "the refit"
@@ -126,19 +125,6 @@ def _finding(case: Case, refit: Refit, rows: Array) -> Evidence:
     )
 
 
-def _misses(case: Case, refit: Refit, rows: Array) -> tuple[Array, Array]:
-    """In the working units of the user's model, and in the refit's residual SDs."""
-    spec, theirs = case.spec_of(refit), refit.model
-    table = case.table_for(spec)
-    chunk = table.take(rows)
-    named = Measurer(replace(spec, without=NO_ROWS), theirs, table.columns).measure(chunk)
-    misses = theirs.design.target.size(named.residuals)
-    if refit.formula.target != case.spec.formula.target:
-        misses = evaluate(case.spec.formula.target, chunk.values) * -np.expm1(-misses)
-    scores = np.abs(named.weighted) / (theirs.noise or 1e-300)
-    return np.nan_to_num(case.model.design.target.working_size(misses)), np.nan_to_num(scores)
-
-
 RULE = Rule(
     Outliers.kind,
     _report,
@@ -154,6 +140,7 @@ RULE = Rule(
         openings=partial(logged_target, "long-tail"),
         shape=True,
         rows=_rows,
+        apart=lambda arbiter: arbiter.facts(Outliers.kind).apart,
         retold=_finding,
     ),
     figures=("refit", "along-fit"),

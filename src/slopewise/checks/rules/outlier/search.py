@@ -17,7 +17,7 @@ from slopewise.checks.search.scene import RIDGE, Cause, Scene, Trial
 # it, and stand clear of the rest. A tail that merely thins out has to do more.
 INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 2.0
 # The gap, in mean excesses of the other rows' tail, that makes rows no part of that tail.
-ISOLATED, _NORMAL_EXCESS, _LEANS = 7.5, 0.45, 4
+ISOLATED, _NORMAL_EXCESS, _LEANS = 6.8, 0.45, 4
 _SHOW_A_POWER_LAW, _LOG_GAPS = 100, 1.8
 # More than a few scattered rows must be gross errors, up to this share of the table.
 _GROSS, _MOST_SCATTERED = 14.0, 0.2
@@ -53,6 +53,8 @@ class Outliers:
     matters: bool
     clear: bool
     """Whether a gap parts them from the others."""
+    apart: bool
+    """Whether they are also a group apart in some feature."""
     isolated: bool
     """Whether that gap is more than the others' own tail would leave. If not, they are its end."""
     offsets: Array
@@ -241,6 +243,7 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers 
         evidence,
         matters,
         clear,
+        apart or clump is not None,
         clear and _are_isolated(scores, chosen, weights, apart, clump is not None),
         (rest.residuals / scene.root)[chosen],
         scores[chosen],

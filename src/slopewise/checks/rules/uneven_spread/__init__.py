@@ -1,12 +1,13 @@
 """`uneven-spread`: the scatter is wider in some places than in others (heteroscedasticity)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from slopewise import words
 from slopewise.checks.allowance import not_allowed_for
+from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Gap, Level, Phrase
 from slopewise.checks.rules.scales import logged_target
 from slopewise.checks.rules.uneven_spread.proportional import find_proportional, is_dilution
@@ -18,7 +19,7 @@ from slopewise.checks.rules.uneven_spread.variance import (
 from slopewise.checks.rules.uneven_spread.weights import weightings
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.competition import Competition
-from slopewise.checks.search.rule import Mending, Recommendation, Rival, Rule
+from slopewise.checks.search.rule import Mending, Recommendation, Rival, Rule, Step
 from slopewise.checks.search.scene import Cause, Scene
 from slopewise.inference.choice import Method
 from slopewise.inference.noise import NoiseProfile
@@ -86,6 +87,11 @@ def _places(scene: Scene, variance: VarianceModel) -> tuple[Phrase, Phrase]:
     return (high, low) if wide > narrow else (low, high)
 
 
+def _logs(arbiter: Arbiter, trial: Case) -> Iterable[Step]:
+    """A calibration is a straight line, and wants weights."""
+    return () if is_dilution(arbiter.case) else logged_target(RULE.kind, arbiter, trial)
+
+
 def _find(search: Competition, others: Sequence[Cause], _: object) -> VarianceModel | None:
     scene = search.scene(others)
     return (is_dilution(search.case) and find_proportional(scene)) or find_variance_model(scene)
@@ -97,12 +103,14 @@ RULE = Rule(
     rival=Rival(_find),
     spare_rows=FEWEST_ROWS - 2,
     sooner=is_dilution,
+    explains=("leverage",),
+    accounts_for=lambda _, found, __: found[0].proportional,
     as_symptom=partial(_report, symptom=True),
     recommends=_recommendation,
     mending=Mending(
         lambda arbiter: arbiter.search.admitted(VarianceModel.kind),
         weightings,
-        partial(logged_target, VarianceModel.kind),
+        _logs,
     ),
     figures=("along-term",),
     mild=True,

@@ -15,7 +15,10 @@ from slopewise.model.drivers import Base
 FOLD, LOW_SHARE, TIGHT, FEWEST_SPARE_ROWS = 20, 0.4, 0.95, 3
 # Such a design nearly always has such errors, so these odds (as a log) are enough.
 _ENOUGH = 1.0
-_POWERS = (0.5, 1.0)
+# The scene holds its values to nine decimals, so a blank comes back as about this share.
+_ROUNDED = 1e-8
+# The SD as a power of x, and how much likelier (as a log) each must be than the usual one.
+_POWERS = {0.5: 1.5, 1.0: 0.0}
 
 
 def is_dilution(case: Case) -> bool:
@@ -25,11 +28,17 @@ def is_dilution(case: Case) -> bool:
     if not isinstance(base := design.bases[0], Name) or model.df < FEWEST_SPARE_ROWS:
         return False
     low, high = case.ranges[base.name]
-    return (
-        0 < FOLD * low <= high
-        and model.r_squared >= TIGHT
-        and (np.median(case.sample.chunk.values[base.name]) <= LOW_SHARE * high)
+    if low < 0 or not model.r_squared >= TIGHT:
+        return False
+    values = case.sample.chunk.values[base.name]
+    return bool(
+        FOLD * (low or blank_shift(values)) <= high and np.median(values) <= LOW_SHARE * high
     )
+
+
+def blank_shift(values: Array) -> float:
+    """A blank's error is not zero. It is taken to be like that of the lowest standard."""
+    return float(values[values > 0].min(initial=values.max())) if values.min() <= 0 else 0.0
 
 
 def _restricted_likelihood(scene: Scene, sizes: Array) -> float:
@@ -44,11 +53,14 @@ def find_proportional(scene: Scene) -> VarianceModel | None:
     driver = Base(0)
     along = scene.along(driver)
     values = scene.model.design.axes[0].raw(scene.working(driver, along))
-    if scene.df < FEWEST_SPARE_ROWS or values.min() <= 0:
+    if scene.df < FEWEST_SPARE_ROWS or not np.ptp(values):
         return None
+    values = np.where(values > _ROUNDED * values.max(), values, 0)
+    values += blank_shift(values)
     values = values / np.exp(np.log(values).mean())
     even = _restricted_likelihood(scene, np.ones(len(values)))
-    evidence, power = max((_restricted_likelihood(scene, values**p) - even, p) for p in _POWERS)
+    odds = {power: _restricted_likelihood(scene, values**power) - even for power in _POWERS}
+    evidence, power = max(odds.values()), max(odds, key=lambda power: odds[power] - _POWERS[power])
     if evidence < _ENOUGH:
         return None
     sizes = values**power
@@ -57,4 +69,4 @@ def find_proportional(scene: Scene) -> VarianceModel | None:
     narrow, wide = ((float(knots[end]), float(sizes[first[end]])) for end in (0, -1))
     some = np.unique(np.linspace(0, len(knots) - 1, 24).astype(np.intp))
     profile = knots[some], sizes[first[some]]
-    return VarianceModel(driver, evidence, True, *profile, narrow, wide, proportional=True)
+    return VarianceModel(driver, evidence, True, *profile, narrow, wide, proportional=power)

@@ -33,7 +33,8 @@ class VarianceModel:
     wide: tuple[float, float]
     """A place along the driver, and the residual SD around it."""
     at_both_ends: bool = False
-    proportional: bool = False
+    proportional: float = 0.0
+    """The power of the feature that the SD follows, where it was fitted as one."""
 
     def remedied(self, scene: Scene) -> Scene:
         values = scene.along(self.driver)

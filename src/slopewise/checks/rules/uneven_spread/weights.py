@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise import words
 from slopewise.checks.case import Case
+from slopewise.checks.rules.uneven_spread.proportional import blank_shift
 from slopewise.checks.rules.uneven_spread.variance import VarianceModel, find_variance_model
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Step
@@ -26,8 +27,14 @@ def weightings(arbiter: Arbiter) -> Iterator[list[Step]]:
 
     base, axis = design.bases[variance.driver.place], design.axes[variance.driver.place]
     text = spelled(base, at=5)
-    if isinstance(base, Name) and case.ranges[base.name][0] > 0:
-        yield [step(f"1/{text}"), step(f"1/{text}^2")]
+    if isinstance(base, Name) and (low := case.ranges[base.name][0]) >= 0:
+        shift = blank_shift(np.append(case.sample.chunk.values[base.name], low))
+        size = f"({text} + {words.exact(shift)})" if shift else text
+        powers = {0.5: step(f"1/{size}"), 1.0: step(f"1/{size}^2")}
+        if variance.proportional:
+            yield [powers.pop(variance.proportional)]
+        if variance.proportional or not shift:
+            yield list(powers.values())
     places = np.array([variance.wide[0], variance.narrow[0]])
     wide, narrow = axis.raw(arbiter.search.scene([]).working(variance.driver, places))
     rate = float(f"{-2 * math.log(variance.wide[1] / variance.narrow[1]) / (wide - narrow):.3g}")
