@@ -143,3 +143,9 @@ def planted(plants, rows, features, seed):
     if name := options.pop("sorted_by", None):
         data = {key: values[data[name].argsort(kind="stable")] for key, values in data.items()}
     return slopewise.fit(formula, data, **options)
+
+
+def dilution(d):
+    """Standards that double in turn, each with an error of 3%."""
+    d.extra["x1"] = 2.0 ** np.linspace(0, 1.5 * d.rows, d.rows)
+    d.extra["y"] = d.extra["x1"] * (1 + 0.03 * d.noise)

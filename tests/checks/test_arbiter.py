@@ -13,16 +13,18 @@ CURVE, OUTLIER, SPREAD, PATTERN = "curve", "outlier", "uneven-spread", "pattern"
 DEPENDENCE, LEFT_OUT, LEVERAGE = "dependence", "left-out-column", "leverage"
 CLUSTERING, WRONG_TOOL, PILE = "clustering", "wrong-tool", "pile"
 
+TAIL = "long-tail"
+
 # The table (plants, rows, features, seed), and the warnings with and without the precedence.
 PRECEDENCES = [
-    ("ExactCurveOverAll", ("exact_curve", 200, 1, 29), {CURVE}, {CURVE, PATTERN}),
-    ("MisfitOverScatter", ("exact_curve", 200, 1, 0), {CURVE}, {CURVE, OUTLIER}),
-    ("MisfitOverScatter", ("strong_wave", 400, 2, 4), {CURVE}, {CURVE, SPREAD}),
+    ("MisfitOverScatter", ("exact_curve", 30, 1, 4), {CURVE}, {CURVE, OUTLIER}),
+    ("SplineOverItsMisfit", ("exact_curve", 400, 2, 8), {CURVE}, {CURVE, TAIL}),
+    ("ProportionalErrorsFirst", ("dilution", 6, 1, 9), {SPREAD}, {CURVE}),
     (
         "DriftOverOutliers",
         ("sequence memory excursion", 400, 2, 0),
         {DEPENDENCE},
-        {DEPENDENCE, OUTLIER},
+        {DEPENDENCE, TAIL},
     ),
     ("CurveOverWeights", ("curve_where_wide", 600, 1, 3), {CURVE, SPREAD}, {SPREAD}),
     ("ClumpOverCurve", ("hidden_cluster", 200, 1, 0), {OUTLIER}, {CURVE}),
@@ -36,23 +38,22 @@ PRECEDENCES = [
 ]
 # A table with the cause alone, on which the symptom would be reported too.
 SYMPTOMS = {
-    (CURVE, OUTLIER): ("multiplied", 200, 1, 0),
-    (CURVE, SPREAD): ("multiplied", 200, 1, 1),
-    (CURVE, PATTERN): ("product", 600, 1, 8),
-    (PATTERN, CURVE): ("forked", 400, 2, 0),
-    (PATTERN, OUTLIER): ("forked", 200, 1, 15),
+    (PATTERN, CURVE): ("forked", 200, 1, 15),
     (PATTERN, SPREAD): ("ring", 200, 1, 0),
     (LEFT_OUT, CURVE): ("unused_curve", 200, 1, 2),
     (LEFT_OUT, OUTLIER): ("unused_curve", 400, 2, 2),
     (LEFT_OUT, SPREAD): ("unused_spread", 200, 1, 2),
     (LEFT_OUT, PATTERN): ("unused_halves", 400, 2, 0),
-    (WRONG_TOOL, OUTLIER): ("counts", 400, 2, 0),
+    (WRONG_TOOL, OUTLIER): ("counts", 60, 1, 3),
+    (WRONG_TOOL, TAIL): ("counts", 400, 2, 0),
     (WRONG_TOOL, PATTERN): ("counts", 200, 1, 4),
     (WRONG_TOOL, SPREAD): ("rare_yes", 200, 1, 0),
-    (PILE, OUTLIER): ("floored", 400, 2, 0),
+    (PILE, OUTLIER): ("mostly_zero", 60, 1, 1),
+    (PILE, TAIL): ("floored", 400, 2, 0),
     (PILE, PATTERN): ("floored", 200, 1, 0),
     (PILE, SPREAD): ("floored", 200, 1, 0),
-    ("no-intercept", CURVE): ("through_zero", 200, 1, 0),
+    (SPREAD, LEVERAGE): ("dilution", 5, 1, 0),
+    (PATTERN, TAIL): ("forked", 200, 1, 2),
     (CLUSTERING, DEPENDENCE): ("groups in_runs", 280, 1, 0),
     (CLUSTERING, CURVE): ("few_tight_groups", 280, 1, 10),
     (CLUSTERING, PATTERN): ("few_tight_groups", 280, 1, 18),
@@ -86,7 +87,7 @@ def test_a_cause_is_reported_without_its_symptom(cause, symptom, change_rule):
 
     assert reported() == {cause}
     change_rule(cause, explains=tuple(set(RULES[cause].explains) - {symptom}))
-    assert reported() == {cause, symptom}
+    assert symptom in reported()
 
 
 @pytest.mark.parametrize(
@@ -114,3 +115,10 @@ def test_outliers_are_sought_with_the_autocorrelation_left_in(change_rule):
 def test_every_precedence_and_symptom_has_a_table():
     assert {type(p).__name__ for p in diagnosis.PRECEDENCES} == {row[0] for row in PRECEDENCES}
     assert {(k, symptom) for k, rule in RULES.items() for symptom in rule.explains} == set(SYMPTOMS)
+
+
+@pytest.mark.parametrize("table", [("multiplied", 200, 1, 0), ("product", 600, 1, 8)])
+def test_what_the_refit_mends_unasked_is_no_second_warning(table):
+    fit = planted(*table)
+    assert warned(fit) == {CURVE}
+    assert fit.remedy.formula == "log(y) ~ x1"

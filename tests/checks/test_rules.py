@@ -14,8 +14,8 @@ import slopewise
         (lambda x, e: 3 * np.log(x) + e / 10 - 9, "y ~ log(x)", "levels off"),
         (lambda x, e: np.exp(x / 3 + e / 10), "log(y) ~ x", "bends up"),
         (lambda x, e: (x - 5) ** 2 + e - 9, "y ~ x + x^2", "falls and then rises"),
-        (lambda x, e: (x - 5) ** 3 + 3 * e, "y ~ x + x^2 + x^3", "S-shape"),
-        (lambda x, e: 5 * np.sin(3 * x) + e, None, "No simple cure"),
+        (lambda x, e: (x - 5) ** 3 + 3 * e, "y ~ spline(x, 6)", "S-shape"),
+        (lambda x, e: 5 * np.sin(3 * x) + e, "y ~ spline(x, 14)", "waves"),
     ],
 )
 def test_a_curve_gets_its_own_cure_and_no_symptoms(truth, cure, shape):
@@ -24,7 +24,7 @@ def test_a_curve_gets_its_own_cure_and_no_symptoms(truth, cure, shape):
     fit = slopewise.fit("y ~ x", {"x": x, "y": truth(x, rng.normal(size=300))})
     found = finding(fit, "curve")
     assert warned(fit) == {"curve"}
-    assert (found.remedy and found.remedy.formula) == cure
+    assert found.remedy.formula == fit.remedy.formula == cure
     assert shape in found.sentence
 
 

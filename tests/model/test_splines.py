@@ -224,7 +224,8 @@ def test_no_sentence_names_a_basis_column(terms):
 def test_a_feature_that_follows_the_curve_is_collinear_with_it_as_a_whole():
     data = hill()
     data["z"] = data.x + np.random.default_rng(6).normal(0, 0.05, 300)
-    assert finding(sw.fit("y ~ spline(x) + z", data), "collinearity").terms == ("spline(x)", "z")
+    fit = sw.fit("y ~ spline(x) + z", data, focus="z")
+    assert finding(fit, "collinearity").terms == ("z", "spline(x)")
 
 
 def test_a_far_row_that_the_curve_bends_to_meet_is_a_warning():

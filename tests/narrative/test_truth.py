@@ -188,7 +188,7 @@ def test_a_coefficient_has_one_rounding():
     fit = slopewise.fit("y ~ x", {"x": x, "y": y})
     shown = re.search(r"\n  x +(\S+)", str(fit))[1]
     assert f"by {shown} per" in said(fit, "x")
-    assert f", not {shown}" in finding(fit, "outlier").sentence
+    assert f", not {shown}" in fit.verdict.sentence
     assert f", not {shown}." in fit.most_influential.sentence
 
 

@@ -41,7 +41,7 @@ def test_converting_equals_refitting(formula, column, old, new, factor, offset, 
 def test_findings_follow_a_conversion():
     fit = slopewise.fit("y ~ x", ANSCOMBE["III"], units={"y": "m"}).convert(y="cm")
     assert "420 cm" in finding(fit, "outlier").sentence
-    assert "35, not 50" in finding(fit, "outlier").sentence
+    assert "35, not 50" in fit.verdict.sentence
     assert "× 100" in str(fit)
 
 

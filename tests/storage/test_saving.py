@@ -82,6 +82,7 @@ def test_format_1_opens_whole(name):
     for coefficient in document["coefficients"]:
         coefficient["std_error"] = coefficient.pop("classical_std_error")
     assert document.pop("cluster") is document.pop("within_r_squared") is None
+    assert document.pop("remedy") is None
     assert document.pop("level") == 0.95
     assert document.pop("wald_f") == fit.wald_f
     for added in ("classical_std_error", "cluster", "within_r_squared", "wald_f"):

@@ -34,6 +34,10 @@ class Formula:
         return tuple(dict.fromkeys(factor for term in self.terms for factor in term))
 
     @cached_property
+    def splines(self) -> tuple[Factor, ...]:
+        return tuple(factor for factor in self.factors if factor.spline)
+
+    @cached_property
     def features(self) -> tuple[str, ...]:
         """The columns on the right of the ~."""
         return tuple(dict.fromkeys(n for factor in self.factors for n in columns_of(factor.base)))

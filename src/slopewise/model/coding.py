@@ -62,7 +62,7 @@ class Coding:
         numeric = (f.base for f in formula.factors if self.category_of(f) is None)
         self.bases: tuple[Expression, ...] = tuple(dict.fromkeys(numeric))
         self.base_place = {base: place for place, base in enumerate(self.bases)}
-        self.splines = tuple(factor for factor in formula.factors if factor.spline)
+        self.splines = formula.splines
         self.first = 0 if formula.intercept else 1
         codings = list(self._codings())
         count = sum(math.prod(map(len, coding)) for coding in codings)

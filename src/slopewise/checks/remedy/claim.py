@@ -16,7 +16,7 @@ from slopewise.model.encoding import Encoder
 from slopewise.model.focus import focused
 from slopewise.model.model import Model
 from slopewise.tables.chunks import Chunk
-from slopewise.tables.columns import Key
+from slopewise.tables.columns import AsCategory, Key
 
 # An effect keeps its rough size within this share of the larger, or within a standard error.
 ROUGHLY, CLEAR = 0.3, 2.0
@@ -118,7 +118,12 @@ class _Pair:
     def _columns(self, model: Model, change: Mapping[Key, float]) -> Array:
         rows = self._rows
         values = {key: np.full(len(rows), v, rows.values[key].dtype) for key, v in change.items()}
-        table = self.case.table_for(self.case.changed(self.refit.formula))
+        table = self.case.for_spec(self.case.changed(self.refit.formula)).table
+        for key, value in change.items():
+            if AsCategory(str(key)) in model.design.levels and isinstance(key, str):
+                # The refit takes this number as levels, so use the code of a row that has it.
+                like = (rows.values[key] == value).argmax()
+                values[AsCategory(key)] = np.full(len(rows), rows.values[AsCategory(key)][like])
         encoder = Encoder(model.design, table.columns)
         block = encoder.encode(Chunk({**rows.values, **values}, rows.rows), target=False)
         return encoder.full_columns(block)
@@ -139,7 +144,11 @@ class _Pair:
     def _refitted(self, change: Mapping[Key, float]) -> Array:
         """On the scale of the user's target."""
         fitted = self._fitted(self.refit.model, change)
-        return np.exp(fitted) * self._smearing if self._rescaled else fitted
+        if not self._rescaled:
+            return fitted
+        # Rows changed to unusual values can send an exponential anywhere.
+        logs = fitted.clip(max=math.log(2 * self._observed.max()))
+        return np.asarray(np.exp(logs) * self._smearing)
 
     @cached_property
     def far_off(self) -> float:
@@ -182,10 +191,18 @@ class _Pair:
         name = model.design.columns[place].name
         theirs = other.place_of[name]
         error = self.quoted.errors(model, model.loadings[[place]])[0]
-        errors = error, self._widened(other.std_errors[theirs], error / model.std_errors[place])
+        errors = (
+            error,
+            self._widened(other.std_errors[theirs], error / (model.std_errors[place] or 1)),
+        )
         estimates = model.estimates[place], np.nan_to_num(other.estimates[theirs])
         figures = self.case.both_estimates(self.refit, name)
-        return _Effect(model.named(name), *estimates, errors, Private((" (", figures, ")")))
+        return _Effect(model.named(name), *estimates, errors, self._guarded((" (", figures, ")")))
+
+    def _guarded(self, figures: Phrase) -> Phrase:
+        """The difference between the fits with and without a row is that row."""
+        fewer = self.refit.model.totals.rows != self.case.model.totals.rows
+        return Private(figures) if fewer else figures
 
     def _widened(self, error: float, ratio: float) -> float:
         """The refit's rows are as dependent as the fit's, though its spread may be more even."""
@@ -217,7 +234,7 @@ class _Pair:
         now = ", not ", ways[1] * (ways[0] != ways[1]), sizes[1]
         alike = abs(after - before) < _ALIKE * abs(before)
         figures = " (", ways[0], sizes[0], where, ", about as now" if alike else now, ")"
-        return _Effect(subject, before, after, errors, Private(figures), mixed)
+        return _Effect(subject, before, after, errors, self._guarded(figures), mixed)
 
     def _newly_interacts(self, key: Key) -> bool:
         before, after = (

@@ -216,7 +216,11 @@ class _Search:
             return None
         left_out = {kind: rows for kind, rows in branch.left_out.items() if len(rows)}
         for kind, rows in left_out.items():
-            if self.mendings[kind].shape and not (far := are_far(case, refit, rows)).all():
+            if (
+                self.mendings[kind].shape
+                and not case.model.design.absorbed
+                and not (far := are_far(case, refit, rows)).all()
+            ):
                 nearer = replace(branch, left_out=left_out | {kind: rows[far]})
                 again = trial.without(nearer.rows) if far.any() else None
                 return self._on_all_rows(replace(nearer, trial=again)) if again else None

@@ -42,6 +42,8 @@ class Trial:
         return settles(self.case) if settles and self.case.model.has_noise else not self.shows(kind)
 
     def after(self, step: Step) -> "Trial | None":
+        if step.formula == self.case.spec.formula and not step.weights:
+            return None
         weights = parse_expression(step.weights) if step.weights else self.case.spec.weights
         spec = replace(self.case.spec, formula=step.formula, weights=weights)
         trial = self._under(spec, (*self.steps, step))

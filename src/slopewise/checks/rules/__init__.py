@@ -5,7 +5,9 @@ from importlib import import_module
 from slopewise.checks.search.rule import Rule
 
 # Findings are shown from the lowest number up: the one that changes a reader's mind most first.
+# The one refit mends them in the order written.
 _FILES = {
+    "no_intercept": 15,
     "curve": 40,
     "outlier": 30,
     "uneven_spread": 100,
@@ -23,7 +25,6 @@ _FILES = {
     "sign_flip": 110,
     "idle_feature": 120,
     "far_intercept": 130,
-    "no_intercept": 15,
     "wrong_tool": 52,
     "pile": 54,
     "lost_rows": 56,

@@ -48,6 +48,8 @@ def _findings(model: Model, _: Covariance) -> list[Evidence]:
         baselines = [f"{key} = {levels[0]}" for key, levels in design.levels.items()]
         phrase.append(f", with {words.listed(baselines, _NAMED)}" if baselines else "")
         target, raw = design.formula.target, design.target.raw(fitted)
+        # A centred target's mean is zero, but for rounding.
+        raw *= abs(raw) > 1e-12 * design.target.size(math.sqrt(model.total / model.mass))
         own = inverted(target, np.float64(raw))
         if own is None:
             phrase.append(f", the fitted {design.target_name} is {words.number(raw)}.")

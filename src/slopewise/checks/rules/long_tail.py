@@ -18,7 +18,7 @@ from slopewise.checks.search.scene import Scene
 # Skewness from which a tail is noted, and warned of; an exponential distribution has 2.
 SKEWED, VERY_SKEWED, _STANDARD_ERRORS = 1.0, 1.6, 4
 _FAR_SHARE = 0.05
-_SHAPES = ("curve", "season", "outlier")
+_SHAPES = ("curve", "season", "outlier", "dependence")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def _detect(arbiter: Arbiter) -> Tail | None:
     search = arbiter.search
     ends = next((found for found in search.found("outlier") if not found.isolated), None)
     skewness = _skewness(search.scene([]))
-    # Neither a bend nor a wild row is a tail.
+    # No bend, wild row or drift is a tail.
     shapes = [c for c in search.causes if c is not ends and c.kind in _SHAPES]
     if shapes and skewness >= SKEWED:
         skewness = min(skewness, _skewness(search.scene(shapes)))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from slopewise import words
-from slopewise.caching import cached_property
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Phrase, Refit
 from slopewise.checks.search.arbiter import Arbiter
@@ -20,11 +19,6 @@ FAR_WORSE, WORSE = 2.0, 1 + 0.3**2
 class Forced:
     case: Case
     refit: Refit | None
-
-    @cached_property
-    def freed(self) -> Case | None:
-        case, refit = self.case, self.refit
-        return case.under(case.changed(refit.formula), refit.model) if refit else None
 
 
 def _detect(arbiter: Arbiter) -> Forced | None:
@@ -68,8 +62,6 @@ RULE = Rule(
     _report,
     _detect,
     applies=lambda case: not case.model.design.constant,
-    explains=("curve",),
-    accounts_for=lambda arbiter, forced, other: forced.freed and arbiter.cured(other, forced.freed),
     mending=Mending(lambda arbiter: arbiter.facts("no-intercept"), _steps),
     figures=("refit", "along-fit"),
 )

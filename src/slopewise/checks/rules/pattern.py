@@ -32,7 +32,7 @@ _FEW_OUTLIERS = 0.05
 
 def _detect(arbiter: Arbiter) -> Evidence | None:
     search, bends = arbiter.search, arbiter.search.admitted("curve")
-    if bends and scattered_share(search) > MANY_OUTLIERS:
+    if scattered_share(search) > MANY_OUTLIERS and (bends or not arbiter.facts("outlier")):
         return _pattern(search.case, search.scene([]))
     # Beside a clear bend, what remains is mostly the misfit of the curve that was tried.
     return None if any(bend.size >= CLEAR_BEND for bend in bends) else _left_over(search)
@@ -47,7 +47,7 @@ def _accounts_for(arbiter: Arbiter, _: object, other: Rule) -> bool:
     outliers = scattered_share(arbiter.search)
     if other.kind == "curve":
         return outliers > MANY_OUTLIERS
-    return other.kind != "outlier" or outliers > _FEW_OUTLIERS
+    return other.kind != "long-tail" or outliers > _FEW_OUTLIERS
 
 
 def _pattern(case: Case, scene: Scene) -> Evidence | None:
@@ -148,7 +148,7 @@ RULE = Rule(
     lambda _, found: [found],
     _detect,
     spare_rows=FEWEST_ROWS - 2,
-    explains=("curve", "outlier", "uneven-spread"),
+    explains=("curve", "long-tail", "uneven-spread"),
     persists=_left_over,
     accounts_for=_accounts_for,
     mending=Mending(lambda arbiter: arbiter.facts("pattern")),

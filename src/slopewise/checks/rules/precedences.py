@@ -15,16 +15,6 @@ from slopewise.checks.search.scene import Cause
 from slopewise.model.drivers import Fitted
 
 
-class ExactCurveOverAll(Precedence):
-    """Once a bend explains nearly all, the rest is the gap between the true curve and ours."""
-
-    NOTHING_LEFT = 1e-3
-
-    def ends(self, search: Competition) -> bool:
-        straight = search.scene(search.others(Bend.kind)).fit.squares
-        return search.scene(search.causes).fit.squares < self.NOTHING_LEFT * straight
-
-
 class MisfitOverScatter(Precedence):
     """A spline only approximates a very strong bend, and what is small beside it is misfit."""
 
@@ -53,7 +43,7 @@ class SplineOverItsMisfit(Precedence):
 
     def review(self, search: Competition, cause: Cause, others: Sequence[Cause]) -> Cause | None:
         model = search.case.model
-        if not any(factor.spline for factor in model.design.formula.factors):
+        if not model.design.formula.splines:
             return cause
         least = self.NEGLIGIBLE * math.sqrt(model.total / model.totals.observations) / model.noise
         if isinstance(cause, Outliers):

@@ -11,6 +11,7 @@ from slopewise import words
 from slopewise.arrays import Array, middle
 from slopewise.checks.finding import Evidence, Gap, Level, Phrase
 from slopewise.checks.remedy.claim import claim_under
+from slopewise.checks.rules.curve.cures import as_levels
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
@@ -24,6 +25,8 @@ from slopewise.tables.seasons import levels_of, ticks_of
 
 # As for a bend: its root mean square, as a share of the noise, at which it shows in a plot.
 MATTERS = 0.3
+# A cycle as large as the noise is worth a warning whatever the slopes do.
+_DOMINATES = 1.0
 # A cycle seen less than twice is only a shape.
 _FEWEST_CYCLES = 1.9
 _CYCLES = {"month": "yearly", "quarter": "yearly", "weekday": "weekly", "hour": "daily"}
@@ -122,6 +125,13 @@ def _step(arbiter: Arbiter) -> Step:
     return Step(RULE.kind, arbiter.case.spec.formula.plus(*zip(factors)))
 
 
+def _steps(arbiter: Arbiter) -> Iterator[list[Step]]:
+    """A feature that already counts the months would repeat a season, so it becomes one."""
+    yield [_step(arbiter)]
+    bases = range(len(arbiter.case.model.design.bases))
+    yield [Step(RULE.kind, f) for place in bases for f in as_levels(arbiter.case, place)]
+
+
 def _report(arbiter: Arbiter, cycles: list[Cycle]) -> Iterator[Evidence]:
     case, model, search, first = arbiter.case, arbiter.case.model, arbiter.search, cycles[0]
     time, scene = case.timeline.time or "", search.scene([])
@@ -145,7 +155,7 @@ def _report(arbiter: Arbiter, cycles: list[Cycle]) -> Iterator[Evidence]:
         claim = claim_under(case, arbiter.quoted, refit)
         terms = words.listed(refit.formula.beyond(case.spec.formula))
         outcome = f" With {terms} added, ", claim.about_effects, "."
-        level = "note" if claim.keeps_effects else "warning"
+        level = "note" if claim.keeps_effects and first.size < _DOMINATES else "warning"
     headline = f"the data follow {cycle}"
     yield Evidence(RULE.kind, level, headline, phrase, (time,), refit=refit, outcome=outcome)
 
@@ -156,7 +166,7 @@ RULE = Rule(
     rival=Rival(_find, 3),
     spare_rows=FEWEST_ROWS - 2,
     applies=lambda case: bool(case.timeline.time),
-    mending=Mending(_mendable, lambda arbiter: [[_step(arbiter)]], shape=True),
+    mending=Mending(_mendable, _steps, shape=True),
     figures=("along-term",),
     shows="repeat",
 )

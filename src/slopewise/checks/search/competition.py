@@ -35,9 +35,6 @@ class Precedence:
         """Causes that show only together, where no search finds anything alone."""
         return []
 
-    def ends(self, search: "Competition") -> bool:
-        return False
-
     def spares_retest(self, cause: Cause) -> bool:
         return False
 
@@ -106,8 +103,7 @@ class Competition:
 
     def _contenders(self) -> list[Cause]:
         found: list[Cause] = []
-        left = self.scene(self.causes).fit.squares >= _ROUNDING * len(self.scene([]))
-        if left and not any(precedence.ends(self) for precedence in self._precedences):
+        if self.scene(self.causes).fit.squares >= _ROUNDING * len(self.scene([])):
             kinds = (k for k, rival in self._rivals.items() if len(self.admitted(k)) < rival.most)
             found += filter(None, map(self.look_for, kinds))
         if found or self.causes:

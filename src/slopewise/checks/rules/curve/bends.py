@@ -124,7 +124,7 @@ def find_bend(
 def _beside_splines(scene: Scene, bend: Bend) -> Bend:
     """What a spline leaves is a wiggle, which must be larger to matter. In a series it is drift."""
     design, driver = scene.model.design, bend.features[0]
-    splines = design.coding.splines
+    splines = design.formula.splines
     if isinstance(driver, Base):
         splines = tuple(s for s in splines if s.base == design.bases[driver.place])
     if not splines or len(bend.features) > 1:

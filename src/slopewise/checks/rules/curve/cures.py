@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from slopewise.checks.case import Case
 from slopewise.checks.rules.curve.bends import Bend, find_bend
 from slopewise.checks.rules.scales import logged_feature
 from slopewise.checks.search.rule import Step
 from slopewise.checks.search.scene import scene_of
-from slopewise.formula.expressions import Call, Expression
+from slopewise.formula.expressions import Call, Expression, Name
 from slopewise.formula.terms import Formula
 from slopewise.formula.tree import Factor
 from slopewise.model.design import Design
 from slopewise.model.drivers import Base, Category, Driver, Fitted
 
 _SPLINE_SIZES, _ROWS_A_SPLINE_TERM = (3, 4, 6, 9, 14, 24), 3
-_MOST_FEATURES, _FEW_LEVELS = 6, 5
+_MOST_FEATURES, _FEW_LEVELS, _MOST_LEVELS = 6, 5, 24
 # A bend that is known of needs less evidence to be still there than to be found.
 _STILL_THERE = 3.0
 
@@ -38,6 +40,19 @@ def cures(case: Case, features: tuple[Driver, ...]) -> Iterator[list[Step]]:
     for size in _SPLINE_SIZES if len(numeric) == len(factors) == 1 else _SPLINE_SIZES[:2]:
         if size * _ROWS_A_SPLINE_TERM <= case.model.totals.rows:
             yield [step(formula) for base in bases for formula in _splines(case, base, size)]
+    if len(numeric) == len(factors) == 1:
+        yield [step(formula, settles=None) for formula in as_levels(case, numeric[0].place)]
+
+
+def as_levels(case: Case, place: int) -> Iterator[Formula]:
+    """A feature of few values, each with its own mean."""
+    formula, base = case.spec.formula, case.model.design.bases[place]
+    own = [term for term in formula.terms if any(factor.base == base for factor in term)]
+    if isinstance(base, Name) and own == [(Factor(base),)]:
+        count = len(np.unique(case.sample.chunk.values[base.name]))
+        if 2 < count <= min(_MOST_LEVELS, case.model.totals.rows / _ROWS_A_SPLINE_TERM):
+            levels = (Factor(base, as_category=True),)
+            yield replace(formula, terms=tuple(levels if t in own else t for t in formula.terms))
 
 
 def _of_the_whole(case: Case, factors: list[Factor | None]) -> Iterator[Formula]:
@@ -49,7 +64,7 @@ def _of_the_whole(case: Case, factors: list[Factor | None]) -> Iterator[Formula]
         pairs = [(one, other) for n, one in enumerate(mains) for other in mains[n + 1 :]]
     for pair in pairs:
         # Each level then has its own curve, since the spline already holds the straight line.
-        bent = design.coding.splines if any(map(design.category_of, pair)) else ()
+        bent = formula.splines if any(map(design.category_of, pair)) else ()
         curves = {Factor(spline.base): spline for spline in bent}
         yield formula.plus(tuple(curves.get(factor, factor) for factor in pair))
     if not formula.intercept:

@@ -89,12 +89,10 @@ def _report(arbiter: Arbiter, outliers: Outliers) -> Iterator[Evidence]:
         return  # They are far only from a curve that no refit may draw.
     elif refit := case.refit(without=rows):
         found = _finding(case, refit, rows)
-        slight = not outliers.matters and claim_under(case, arbiter.quoted, refit).holds
-        yield _slight(found) if slight else found
-
-
-def _slight(found: Evidence) -> Evidence:
-    return replace(found, level="note", outcome=" That leaves the reading as it is.")
+        if not outliers.matters and (claim := claim_under(case, arbiter.quoted, refit)).holds:
+            without = f" Without {'it' if len(rows) == 1 else 'them'}, "
+            found = replace(found, level="note", outcome=(without, claim.about_effects, "."))
+        yield found
 
 
 def _finding(case: Case, refit: Refit, rows: Array) -> Evidence:

@@ -20,7 +20,7 @@ INFLATES, MOVES, STANDS_CLEAR, TAIL_INFLATES = 1.15, 0.3, 1.4, 2.0
 ISOLATED, _NORMAL_EXCESS, _LEANS = 6.8, 0.45, 4
 _SHOW_A_POWER_LAW, _LOG_GAPS = 100, 1.8
 # More than a few scattered rows must be gross errors, up to this share of the table.
-_GROSS, _MOST_SCATTERED = 14.0, 0.2
+_GROSS, _MOST_SCATTERED = 18.0, 0.2
 _KEPT_SHARE, _STEPS = 0.6, 3
 _MOST_OUTLIERS, _MOST_APART = 0.4, 0.33
 _FAR, _OFF, _FEWEST_IN_A_CLUMP = 3.0, 2.0, 3
@@ -258,7 +258,8 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers 
 def _are_isolated(scores: Array, chosen: Array, weights: Array, apart: bool, clump: bool) -> bool:
     """In an exponential tail, a gap with k rows beyond it is about 1/k of the mean excess."""
     size, rows = float(weights[chosen].sum()), float(weights.sum())
-    few = is_few(size, rows)
+    # A sample gives their number only to within its own error.
+    few = is_few(size * (1 - 3 / math.sqrt(chosen.sum()) * (rows > len(scores) + 1)), rows)
     if apart and (clump or few):
         return True
     others = -np.sort(-scores[~chosen])
