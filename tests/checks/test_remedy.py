@@ -173,5 +173,5 @@ def test_the_refit_pastes_back_and_survives_saving(tmp_path):
 def test_a_left_out_column_is_no_part_of_the_refit():
     fit = real("palmerpenguins::penguins", "bill_depth_mm ~ bill_length_mm")
     assert fit.remedy is None
-    with pytest.raises(slopewise.SlopewiseError, match='refit."left-out-column"'):
+    with pytest.raises(slopewise.SlopewiseError, match=r'refit."left-out-column"'):
         fit.refit()

@@ -4,7 +4,7 @@ Suspect rows are set aside, so that they cannot choose the shape. Each scale is 
 at a time. The rows are put back, and only those that the mended model cannot account for stay out.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -110,19 +110,16 @@ class _Search:
             if not mended.steps or mended.predicts_no_worse(start):
                 yield self._with_rows_judged(mended, blamed)
 
-    def _openings(self, start: Trial) -> Iterator[Trial]:
-        trials = [start]
-        yield start
-        done: set[str] = set()
-        for kind in self.mendings:
-            if kind not in self.warned:
-                continue
-            for opened in list(trials):
-                for step in self.mendings[kind].openings(self.first, opened.case):
-                    if step.formula.text not in done and (trial := opened.after(step)):
-                        done.add(step.formula.text)
-                        trials.append(trial)
-                        yield trial
+    def _openings(self, start: Trial) -> Iterable[Trial]:
+        """Each rule's best change of scale, alone and after those of the rules before it."""
+        trials = {start.case.spec.formula: start}
+        for kind in filter(self.warned.__contains__, self.mendings):
+            for opened in list(trials.values()):
+                steps = self.mendings[kind].openings(self.first, opened.case)
+                tried = (opened.after(step) for step in steps if step.formula not in trials)
+                if best := min(filter(None, tried), key=lambda each: each.cost, default=None):
+                    trials[best.case.spec.formula] = best
+        return trials.values()
 
     def _mended(self, trial: Trial, start: Trial) -> Trial:
         while len(trial.steps) < MOST_STEPS:

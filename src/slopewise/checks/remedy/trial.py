@@ -92,7 +92,9 @@ class Trial:
     @property
     def price(self) -> float:
         model, before = self.case.model, self.first.case.model
-        changes = max(len(self.steps), model.rank - before.rank + self.rescaled)
+        # Logs of both sides are one idea, a power law.
+        logs = self.rescaled or model.design.bases != before.design.bases
+        changes = model.rank - before.rank + logs + any(step.weights for step in self.steps)
         return changes * (_PRICE + _PRICE_A_ROW * model.totals.observations)
 
     @cached_property

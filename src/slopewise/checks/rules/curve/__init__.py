@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from slopewise.checks.finding import Evidence, Gap
 from slopewise.checks.rules.curve.bends import Bend, find_bend
 from slopewise.checks.rules.curve.cures import cures
 from slopewise.checks.rules.curve.shape import described
-from slopewise.checks.rules.scales import logged_target
+from slopewise.checks.rules.scales import logged_feature, logged_target
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import SMALL_ROWS
 from slopewise.checks.search.competition import Competition
 from slopewise.checks.search.rule import Mending, Rival, Rule, Step
 from slopewise.checks.search.scene import Cause
-from slopewise.model.drivers import Fitted
+from slopewise.model.drivers import Base, Fitted
 
 MOST_BENDS = 3
 # A curve that leaves this share of the rows as outliers is only one strand of something else.
@@ -85,6 +85,16 @@ def _doubtful(arbiter: Arbiter) -> bool:
     return bool(curved >= straight and len(search.scene([])) >= SMALL_ROWS)
 
 
+def _logs(arbiter: Arbiter, trial: Case) -> Iterator[Step]:
+    """Of the target alone, as for growth, or of the bent feature too, as for a power law."""
+    driver = arbiter.search.admitted(RULE.kind)[0].features[0]
+    for step in logged_target(RULE.kind, arbiter, trial):
+        yield step
+        bases = [arbiter.case.model.design.bases[driver.place]] if isinstance(driver, Base) else []
+        for both in filter(None, (logged_feature(trial, base) for base in bases)):
+            yield replace(step, formula=replace(both, target=step.formula.target))
+
+
 def _cures(arbiter: Arbiter) -> Iterator[list[Step]]:
     for bend in arbiter.search.admitted(RULE.kind):
         yield from cures(arbiter.case, bend.features)
@@ -99,7 +109,7 @@ RULE = Rule(
     mending=Mending(
         lambda arbiter: arbiter.search.admitted(Bend.kind),
         _cures,
-        partial(logged_target, Bend.kind),
+        _logs,
         shape=True,
         doubtful=_doubtful,
     ),
