@@ -120,7 +120,9 @@ def _sorted_by(case: Case, times: list[str]) -> str | None:
     design, values = case.model.design, case.sample.chunk.values
     for name in design.numeric[:_MOST_FEATURES]:
         enough = 1 if name in design.formula.features else _SORTED
-        if name not in times and _one_way(values[name]) >= enough:
+        # A yes/no target is sorted when it changes once; a feature that does is a switch in time.
+        split = enough < 1 and np.count_nonzero(np.diff(values[name])) == 1
+        if name not in times and (split or _one_way(values[name]) >= enough):
             return name
     return None
 

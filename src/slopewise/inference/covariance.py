@@ -94,10 +94,10 @@ class Covariance:
         scores = np.abs(model.estimates) / np.where(errors > 0, errors, np.nan)
         return np.asarray(2 * special.stdtr(self.dfs(model.loadings), -scores))
 
-    def rests_on_pinned(self, loadings: Array) -> Array:
+    def rests_on_pinned(self, loadings: Array, share: float = 1e-9) -> Array:
         if self.pinned is None:
             return np.zeros(len(loadings), bool)
-        return _quadratic(self.pinned, directions(loadings)[1]) > 1e-9
+        return _quadratic(self.pinned, directions(loadings)[1]) > share
 
     def against_classical(self, model: Model) -> Array:
         """Each coefficient's error over its classical one."""

@@ -19,7 +19,7 @@ from slopewise.narrative.quantities import coefficient_unit, rendered
 from slopewise.narrative.sentences import Narrator
 from slopewise.narrative.setting import Setting
 from slopewise.narrative.undefined import why_undefined
-from slopewise.narrative.verdict import verdict_of
+from slopewise.narrative.verdict import verdict_of, warning_sentences
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -129,6 +129,13 @@ class Account:
     @cached_property
     def verdict(self) -> parts.Verdict:
         return verdict_of(self.model, self.quoted, self.diagnosis)
+
+    @cached_property
+    def caution(self) -> str:
+        """The verdict's warnings alone, to follow a prediction."""
+        if not self.diagnosis or self.verdict.level != "warning":
+            return ""
+        return " ".join(warning_sentences(self.model, self.diagnosis, f"this {self.model.noun}"))
 
     @cached_property
     def findings(self) -> tuple[parts.Finding, ...]:

@@ -16,9 +16,9 @@ def verdict_of(
     if diagnosis is None:
         return Verdict("unknown", "Not checked: only the coefficients and R² were worked out.")
     noun = noun or f"this {model.noun}"
-    warnings = [finding for finding in diagnosis.findings if finding.level == "warning"]
-    if warnings:
-        return Verdict("warning", _warning(model, quoted, warnings, diagnosis.remedy, noun))
+    if sentences := warning_sentences(model, diagnosis, noun):
+        sentences += [_refitted(model, quoted, diagnosis.remedy)] if diagnosis.remedy else []
+        return Verdict("warning", " ".join(sentences))
     rows = words.counted(model.totals.observations, "row")
     if model.df < RULES["outlier"].spare_rows:
         size = f"{rows} for {words.counted(model.rank, 'term')}"
@@ -34,9 +34,9 @@ def verdict_of(
     return Verdict("clear", sentence)
 
 
-def _warning(
-    model: Model, quoted: Covariance, warnings: list[Evidence], remedy: Evidence | None, noun: str
-) -> str:
+def warning_sentences(model: Model, diagnosis: Diagnosis, noun: str) -> list[str]:
+    warnings = [found for found in diagnosis.findings if found.level == "warning"]
+    remedy = diagnosis.remedy
     # Without a refit to measure it by, a grave fault may have changed anything.
     unmeasured = (f for f in warnings if not _is_in(f, remedy) and not rule_for(f.kind).mild)
     overturned = any(unmeasured) or bool(remedy and remedy.level == "warning")
@@ -50,13 +50,11 @@ def _warning(
         opening = f"Do not rely on {noun}" if overturned else f"Read {noun} with care"
         sentences.append(f"{opening}: {rest[0]}.")
         sentences += [f"Also, {'; '.join(rest[1:])}."] * (len(rest) > 1)
-    if remedy:
-        sentences.append(_refitted(model, quoted, remedy))
     if calm:
         facts = words.listed(f"that {rendered(found.headline, model)}" for found in calm)
         whose = "The intervals" if rest else f"The intervals of {noun}"
-        sentences.insert(len(sentences) if rest else 0, f"{whose} allow for the fact {facts}.")
-    return " ".join(sentences)
+        sentences.append(f"{whose} allow for the fact {facts}.")
+    return sentences
 
 
 def _is_in(found: Evidence, remedy: Evidence | None) -> bool:

@@ -218,8 +218,7 @@ class Forecast:
                 " This is an extrapolation: each value is within its range, but no fitted row has "
                 "a combination like this one."
             )
-        verdict = self.result.verdict
-        return f"{sentence} {verdict.sentence}" if verdict.level == "warning" else sentence
+        return f"{sentence} {self.result.caution}".strip()
 
     def _stated(self, key: Key, value: float) -> str:
         column = self.table.columns[key]

@@ -1,11 +1,13 @@
 """Whether what the fit says of the terms in focus still stands under its refit."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
+from slopewise import words
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case
@@ -27,6 +29,7 @@ FAR_OF_SPREAD, FAR_OF_SCATTER = 0.3, 0.6
 # Figures this close could round to the same two digits.
 _ALIKE = 0.11
 _MOST_ROWS, _MOST_EFFECTS = 500, 8
+_Corners = Sequence[tuple[int, Mapping[Key, float]]]
 
 
 @dataclass(frozen=True)
@@ -163,28 +166,25 @@ class _Pair:
     def effects(self) -> Iterator[_Effect]:
         before, after = self.case.model.design, self.refit.model.design
         places = [p for p in focused(self.case.model) if p not in self.case.model.redundant]
-        reshaped: dict[Key, None] = {}
+        reshaped: dict[tuple[Key, ...], int] = {}
         for place in places[:_MOST_EFFECTS]:
             keys = before.columns[place].keys
-            terms = [
+            ours, theirs = (
                 {design.columns[p].name for key in keys for p in design.places.get(key, ())}
                 for design in (before, after)
-            ]
-            if (
-                terms[0] != terms[1]
-                or self._rescaled
-                or before.columns[place].powers[1:]
-                or (
-                    len(before.places[keys[0]]) > 1
-                    and keys[0] not in before.levels
-                    and not keys[1:]
-                )
-            ):
-                reshaped[keys[0]] = None
-            else:
+            )
+            bends = len(keys) == 1 and keys[0] not in before.levels and len(ours) > 1
+            if ours == theirs and not (self._rescaled or bends):
                 yield self._of_coefficient(place)
-        for key in reshaped:
-            yield from self._of_levels(key) if key in before.levels else self._of_stretch(key)
+            else:
+                reshaped.setdefault(keys if len(keys) == 2 else keys[:1], place)
+        for keys, place in reshaped.items():
+            if len(keys) == 2:
+                yield self._of_interaction(place)
+            elif keys[0] in before.levels:
+                yield from self._of_levels(keys[0])
+            else:
+                yield from self._of_stretch(keys[0])
 
     def _of_coefficient(self, place: int) -> _Effect:
         model, other = self.case.model, self.refit.model
@@ -208,62 +208,92 @@ class _Pair:
         """The refit's rows are as dependent as the fit's, though its spread may be more even."""
         return error * (1 if self.quoted.method == "HC3" else max(1, ratio))
 
-    def _difference(
-        self, key: Key, low: float, high: float, subject: str, where: Phrase, parts: Array | None
-    ) -> _Effect:
-        model, ends = self.case.model, ({key: high}, {key: low})
+    def _contrast(self, corners: _Corners, subject: str, where: Phrase) -> _Effect:
+        """A sum of fitted values, each with some features set alike in every row."""
+        model = self.case.model
         row, theirs = (
-            np.subtract(*(self._columns(each, end)[:-1].mean(axis=1) for end in ends))[None]
+            np.sum([sign * self._columns(each, at)[:-1].mean(axis=1) for sign, at in corners], 0)
             for each in (model, self.refit.model)
         )
-        before, error = (float(v[0]) for v in self.quoted.of_rows(model, row))
+        before, error = (float(v[0]) for v in self.quoted.of_rows(model, row[None]))
         error /= self.quoted.multipliers()
-        moves = np.subtract(*map(self._refitted, ends))
-        after, other = float(moves.mean()), _classical_error(self.refit.model, theirs)
+        after, other = (
+            float(self._moves(corners).mean()),
+            _classical_error(self.refit.model, theirs),
+        )
         other *= self._observed.mean() if self._rescaled else 1
         errors = error, self._widened(other, error / (_classical_error(model, row) or 1))
-        parts = moves if parts is None else parts
-        against = min(parts.clip(0).mean(), (-parts).clip(0).mean())
-        mixed, (least, most) = "", np.quantile(moves, [0.1, 0.9])
-        if against > max(_AGAINST * np.abs(parts).mean(), errors[1]):
-            mixed = "positive in places and negative in others"
-        elif self._newly_interacts(key) and most - least > max(abs(before), CLEAR * errors[1]):
-            mixed = "much larger for some rows than for others"
         sizes = [Gap(abs(model.design.target.working_size(v))) for v in (after, before)]
         ways = ["a rise of " if v > 0 else "a fall of " for v in (after, before)]
         now = ", not ", ways[1] * (ways[0] != ways[1]), sizes[1]
         alike = abs(after - before) < _ALIKE * abs(before)
         figures = " (", ways[0], sizes[0], where, ", about as now" if alike else now, ")"
-        return _Effect(subject, before, after, errors, self._guarded(figures), mixed)
+        return _Effect(subject, before, after, errors, self._guarded(figures))
 
-    def _newly_interacts(self, key: Key) -> bool:
+    def _moves(self, corners: _Corners) -> Array:
+        return np.asarray(np.sum([sign * self._refitted(at) for sign, at in corners], axis=0))
+
+    def _difference(self, key: Key, marks: Sequence[float], subject: str, where: Phrase) -> _Effect:
+        """From the first mark to the last. Those between them show a turn."""
+        effect = self._contrast([(1, {key: marks[-1]}), (-1, {key: marks[0]})], subject, where)
+        parts = np.diff([self._refitted({key: mark}) for mark in marks], axis=0)
+        against = min(parts.clip(0).mean(), (-parts).clip(0).mean()) * len(parts)
+        if against > max(_AGAINST * np.abs(parts).mean() * len(parts), effect.errors[1]):
+            return replace(effect, mixed="positive in places and negative in others")
+        varies = np.ptp(np.quantile(parts.sum(axis=0), [0.1, 0.9]))
+        partners = self._new_partners(key)
+        if partners and varies > max(abs(effect.before), CLEAR * effect.errors[1]):
+            return replace(effect, mixed=f"of very different sizes, depending on {partners}")
+        return effect
+
+    def _new_partners(self, key: Key) -> str:
         before, after = (
-            {other for p in d.places.get(key, ()) for other in d.columns[p].keys}
+            {str(other) for p in d.places.get(key, ()) for other in d.columns[p].keys}
             for d in (self.case.model.design, self.refit.model.design)
         )
-        return after > before
+        return words.listed(sorted(after - before))
+
+    def _code(self, key: Key, level: int) -> int:
+        return self.case.table.columns[key].levels.index(self.case.model.design.levels[key][level])
+
+    def _marks(self, key: Key) -> list[float]:
+        """The 10th, 50th and 90th percentiles, or the ends where those are all one value."""
+        values = self._rows.values[key]
+        marks = np.unique(np.quantile(values, [0.1, 0.5, 0.9], method="inverted_cdf"))
+        return list(marks if len(marks) > 1 else np.unique([values.min(), values.max()]))
 
     def _of_levels(self, key: Key) -> Iterator[_Effect]:
-        levels, known = self.case.model.design.levels[key], self.case.table.columns[key].levels
-        for level in levels[1:_MOST_EFFECTS]:
+        levels = self.case.model.design.levels[key]
+        for place, level in enumerate(levels[1:_MOST_EFFECTS], 1):
             subject = f"the difference between {key} {level} and {levels[0]}"
-            codes = known.index(levels[0]), known.index(level)
-            yield self._difference(key, *codes, subject, f" from {levels[0]} to {level}", None)
+            codes = self._code(key, 0), self._code(key, place)
+            yield self._difference(key, codes, subject, f" from {levels[0]} to {level}")
 
     def _of_stretch(self, key: Key) -> Iterator[_Effect]:
-        """Over the middle of the data, with its two halves apart to show a turn."""
-        values = self._rows.values[key]
-        marks = np.quantile(values, [0.1, 0.5, 0.9], method="inverted_cdf")
-        if marks[0] == marks[-1]:
-            marks[[0, -1]] = values.min(), values.max()
-        low, high = marks[[0, -1]].tolist()
-        halves = np.diff([self._refitted({key: mark}) for mark in np.unique(marks)], axis=0)
-        where = f" from {key} ", Value(str(key), low), " to ", Value(str(key), high)
+        marks = self._marks(key)
+        low, high = (Value(str(key), float(marks[end])) for end in (0, -1))
         subject = "the slope" if self.case.model.noun == "line" else f"the slope of {key}"
-        if low < high:
-            yield self._difference(key, low, high, subject, where, halves * len(halves))
+        if len(marks) > 1:
+            yield self._difference(
+                key, marks, subject, (f" as {key} goes from ", low, " to ", high)
+            )
+
+    def _of_interaction(self, place: int) -> _Effect:
+        """The difference in differences."""
+        column = self.case.model.design.columns[place]
+        own = dict(column.levels)
+        ends = [
+            [self._code(key, 0), self._code(key, own[key])] if key in own else self._marks(key)
+            for key in column.keys
+        ]
+        one, other = column.keys
+        corners = [
+            (1 if first == second else -1, {one: ends[0][first], other: ends[1][second]})
+            for first, second in product((0, -1), repeat=2)
+        ]
+        return self._contrast(corners, f"the interaction {column.label}", "")
 
 
 def _classical_error(model: Model, row: Array) -> float:
     classical = Covariance.classical(model)
-    return float(classical.of_rows(model, row)[1][0] / classical.multipliers())
+    return float(classical.of_rows(model, row[None])[1][0] / classical.multipliers())

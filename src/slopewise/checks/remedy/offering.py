@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from slopewise import words
-from slopewise.checks.finding import Evidence, Level, Phrase
+from slopewise.checks.finding import Evidence, Level, Phrase, Refit
 from slopewise.checks.remedy.claim import claim_under
 from slopewise.checks.remedy.searching import Remedy, find_remedy
 from slopewise.checks.search.arbiter import Arbiter
@@ -53,6 +53,10 @@ def _beside(remedy: Remedy, arbiter: Arbiter, found: Evidence) -> Evidence | Non
         return found
     if kind in remedy.answers or kind in remedy.left_out:
         return replace(found, refit=remedy.refit)
+    if rule.mending.rows and isinstance(found.refit, Refit):
+        # Its rows stay in the refit, so it is judged by its own.
+        holds = claim_under(arbiter.case, arbiter.quoted, found.refit).holds
+        return replace(found, level="note") if holds else found
     if kind in remedy.leaves:
         return _unmended(arbiter, found)
     if not rule.mild:

@@ -18,6 +18,8 @@ from slopewise.checks.search.chance import is_few
 from slopewise.checks.search.rule import Mending, Step
 
 MOST_STEPS, _ROUNDS = 6, 3
+# A step does much if it takes this share off the squared error.
+_MUCH = 0.1
 # Weights that were not needed must not lower the held-out R² that is printed by more than this.
 _SAME_R_SQUARED = 0.005
 
@@ -49,7 +51,8 @@ class _Branch:
 
 def find_remedy(arbiter: Arbiter, warnings: Sequence[str]) -> Remedy | None:
     mendable = any(arbiter.rules[kind].mending for kind in warnings)
-    return _Search(arbiter, warnings).remedy() if mendable else None
+    waiting = any(arbiter.rules[kind].comes_first for kind in warnings)
+    return _Search(arbiter, warnings).remedy() if mendable and not waiting else None
 
 
 class _Search:
@@ -91,7 +94,7 @@ class _Search:
         ):
             # The suspect rows are themselves the bend, so a curve that takes them in comes first.
             taking_in = [b for b in self._branches(whole, {}) if b.trial.steps and not len(b.rows)]
-            branches = [b for b in taking_in if not self._rank(b)[0]] or branches
+            branches = [b for b in taking_in if not self._shapes_in(b.trial)] or branches
         ranked = sorted(filter(self._helps, branches), key=self._rank)
         only_rows = [_Branch(start, start.cost, blamed)] * any(map(len, blamed.values()))
         return next(filter(None, map(self._on_all_rows, ranked + only_rows)), None)
@@ -122,14 +125,22 @@ class _Search:
         return trials.values()
 
     def _mended(self, trial: Trial, start: Trial) -> Trial:
+        path = [trial]
         while len(trial.steps) < MOST_STEPS:
             kinds = (kind for kind in self.mendings if trial.shows(kind))
             if not (
                 better := next(filter(None, (self._step(trial, k, start) for k in kinds)), None)
             ):
-                break
-            trial = better
-        return trial
+                return trial
+            path.append(trial := better)
+        if not self._shapes_in(trial):
+            return trial
+        # Nothing simple works, so offer only the steps that each do much.
+        price = _MUCH * trial.case.model.totals.observations
+        return min(path[1:] or path, key=lambda each: each.misfit + price * len(each.steps))
+
+    def _shapes_in(self, trial: Trial) -> int:
+        return sum(self.mendings[kind].shape for kind in self._leaves(trial))
 
     def _step(self, trial: Trial, kind: str, start: Trial) -> Trial | None:
         """The plainest step that settles the fault, or else the one that helps most."""
@@ -158,12 +169,15 @@ class _Search:
         bent = mended.case.model.rank > self.first.case.model.rank
         judged = any(map(len, blamed.values())) and mended.steps and not (self.apart and bent)
         if judged and (whole := self._in_full(mended)):
-            whole = (
-                self._mended(whole, whole)
-                if whole.case.sample.complete and not self.apart
-                else whole
-            )
-            return self._with_rows_out(_Branch(whole, mended.cost + whole.price - mended.price))
+            if not whole.case.sample.complete:
+                return self._with_rows_out(_Branch(whole, mended.cost))
+            whole = whole if self.apart else self._mended(whole, whole)
+            branch = self._with_rows_out(_Branch(whole, 0))
+            if len(branch.rows) or branch.trial.predicts_no_worse(self.own):
+                # Less what the rows put back would cost if they were as the others are.
+                rows, before = (t.case.model.totals.observations for t in (branch.trial, mended))
+                usual = (rows - before) * mended.misfit / before
+                return replace(branch, cost=branch.trial.cost - usual)
         return self._with_rows_out(_Branch(mended, mended.cost, dict(blamed)))
 
     def _in_full(self, trial: Trial) -> Trial | None:
@@ -204,8 +218,12 @@ class _Search:
         return bool(trial.steps or len(branch.rows))
 
     def _rank(self, branch: _Branch) -> tuple[int, float]:
-        shapes = sum(self.mendings[kind].shape for kind in self._leaves(branch.trial))
-        return shapes, branch.cost + ROW_PRICE * len(branch.rows)
+        return self._shapes_in(branch.trial), branch.cost + ROW_PRICE * len(branch.rows)
+
+    def _is_futile(self, trial: Trial, kind: str) -> bool:
+        """Whether the refit's own check will make only a note of it."""
+        doubtful = self.mendings[kind].doubtful(trial.arbiter)
+        return bool(doubtful and not self._step(trial, kind, trial))
 
     def _on_all_rows(self, branch: _Branch) -> Remedy | None:
         case, trial = self.first.case, branch.trial
@@ -221,9 +239,7 @@ class _Search:
                 nearer = replace(branch, left_out=left_out | {kind: rows[far]})
                 again = trial.without(nearer.rows) if far.any() else None
                 return self._on_all_rows(replace(nearer, trial=again)) if again else None
-        spent = len(trial.steps) >= MOST_STEPS
-        left = self._leaves(trial)
-        leaves = tuple(k for k in left if spent or not self.mendings[k].doubtful(trial.arbiter))
+        leaves = tuple(kind for kind in self._leaves(trial) if not self._is_futile(trial, kind))
         return Remedy(refit, trial.steps, left_out, leaves)
 
 

@@ -61,9 +61,10 @@ def _described(arbiter: Arbiter) -> Evidence:
     which = "row makes" if count == 1 else f"{words.percent(count / len(misses))} of the rows make"
     sentence = (
         f"The misses have a long tail {side} the {noun}: the farthest {which} "
-        f"{words.percent(far @ far / (misses @ misses))} of the squared error. Such rows are part "
-        "of the data, and should stay in."
+        f"{words.percent(far @ far / (misses @ misses))} of the squared error."
     )
+    if not arbiter.facts("outlier"):
+        sentence += " Such rows are part of the data, and should stay in."
     return Evidence(RULE.kind, "warning", "the misses have a long tail", sentence)
 
 

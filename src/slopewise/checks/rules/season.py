@@ -23,7 +23,7 @@ from slopewise.formula.tree import Factor, Season
 from slopewise.tables.columns import Column
 from slopewise.tables.seasons import levels_of, ticks_of
 
-# As for a bend: its root mean square, as a share of the noise, at which it shows in a plot.
+# Its root mean square, as a share of the noise, at which it shows in a plot.
 MATTERS = 0.3
 # A cycle as large as the noise is worth a warning whatever the slopes do.
 _DOMINATES = 1.0

@@ -24,4 +24,4 @@ def _findings(model: Model, _: Covariance) -> Iterator[Evidence]:
         yield Evidence(RULE.kind, "warning", headline, sentence, (name,))
 
 
-RULE = Rule("temperature-scale", from_model=_findings)
+RULE = Rule("temperature-scale", from_model=_findings, comes_first=True)

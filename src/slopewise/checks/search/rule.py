@@ -120,6 +120,8 @@ class Rule:
     """The case without any rows that would decide every search."""
     recommends: Callable[[Arbiter, Any], Recommendation | None] | None = None
     mending: Mending | None = None
+    comes_first: bool = False
+    """Until the user has mended it, no refit is worth offering."""
 
     figures: tuple[Figure, ...] = ()
     """The first that can be drawn is shown."""

@@ -218,7 +218,11 @@ class Scene:
             return None
         design = self.model.design
         base, axis = design.bases[driver.place], design.axes[driver.place]
-        value = inverted(base, axis.raw(self.working(driver, np.float64(at))))
+        raw = axis.raw(self.working(driver, np.float64(at)))
+        # The scene's own rounding must not turn a zero into 2e-10.
+        value = inverted(
+            base, raw * (abs(raw) > 1e-7 * axis.size(self.ruler.scales[self.row_of(driver)]))
+        )
         return None if value is None else Value(columns_of(base)[0], float(value))
 
 

@@ -35,6 +35,8 @@ MATTERS = 1.2
 # A column with less evidence is preferred if it makes the errors this much larger still.
 MUCH_LARGER = 1.3
 _MOST_TRIED = 3
+# One group decides a term when it supplies this share of its variance.
+_MOSTLY = 0.3
 
 
 @dataclass(frozen=True)
@@ -137,9 +139,8 @@ def level_ratio(model: Model, covariance: Covariance) -> float:
 def lone_terms(model: Model, covariance: Covariance) -> list[str]:
     """The terms that one group alone decides, short of the rare levels of a large category."""
     places, design = watched(model, covariance), model.design
-    columns = (
-        design.columns[p] for p in places[covariance.rests_on_pinned(model.loadings[places])]
-    )
+    lone = covariance.rests_on_pinned(model.loadings[places], _MOSTLY)
+    columns = (design.columns[place] for place in places[lone])
     return [
         c.name for c in columns if all(len(design.levels[k]) < FEWEST_GROUPS for k, _ in c.levels)
     ]

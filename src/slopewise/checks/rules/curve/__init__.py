@@ -23,7 +23,7 @@ from slopewise.model.drivers import Base, Fitted
 MOST_BENDS = 3
 # A curve that leaves this share of the rows as outliers is only one strand of something else.
 MANY_OUTLIERS = 0.12
-_BY_LUCK = 0.05
+_BY_LUCK, _GONE = 0.05, 1e-3
 # A bend of this size, over the noise, is plain in any plot.
 CLEAR_BEND = 0.7
 
@@ -48,14 +48,17 @@ def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
     model, search, first = arbiter.case.model, arbiter.search, bends[0]
     scene = search.scene(search.others(RULE.kind), "weighted")
     offsets = first.offsets(scene)
+    if np.abs(offsets).max() < _GONE:
+        return  # It was found under remedies that have since changed.
     headline, shape = described(scene, first, offsets)
-    gap = Gap(float(np.abs(offsets).max()) * scene.unit)
+    # Short of the very end, where a flexible curve follows single rows.
+    gap = Gap(float(np.quantile(np.abs(offsets), 0.99, method="higher")) * scene.unit)
     test = "pure-error lack-of-fit test" if first.replicated else "F test"
     chance = math.exp(-min(first.evidence, 700))
     if arbiter.groups is not None and (cluster := arbiter.quoted.cluster):
         test = f"clustered by {cluster.column}"
         chance = max(chance, first.chance_between(scene, arbiter.groups[scene.places]))
-    phrase = [shape, f" The {model.noun} misses that by up to ", gap]
+    phrase = [shape, f" The {model.noun} misses that by up to about ", gap]
     phrase.append(f" ({test}, {words.chance(chance)}).")
     for bend in bends[1:]:
         one, *other = (feature.name(model.design) for feature in bend.features)

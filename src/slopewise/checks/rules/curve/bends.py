@@ -14,14 +14,14 @@ from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.model.drivers import Base, Category, Driver, Fitted
 
 # A bend matters when its root mean square is this share of the noise around it.
-MATTERS = 0.3
+MATTERS = 0.23
 _NESTED = np.array([0, 1, 4])  # A square, a cubic, and a cubic spline with three knots.
 _MOST_KNOTS, _ROWS_A_KNOT = 24, 10
 _MOST_LEVELS = 12
 _MANY_ROWS = 500
-_WIGGLE_COUNTS, _FOLLOWS_ANY_TREND = 0.6, 6
+_WIGGLE_COUNTS, _FOLLOWS_ANY_TREND = 0.46, 6
 # An interaction of more columns than a reader can take in must be larger to matter.
-_FEW_SLOPES, _MANY_SLOPES_COUNT = 5, 0.5
+_FEW_SLOPES, _MANY_SLOPES_COUNT = 5, 0.38
 
 
 @dataclass(frozen=True)

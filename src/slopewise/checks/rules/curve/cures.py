@@ -11,7 +11,7 @@ from slopewise.checks.rules.curve.bends import Bend, find_bend
 from slopewise.checks.rules.scales import logged_feature
 from slopewise.checks.search.rule import Step
 from slopewise.checks.search.scene import scene_of
-from slopewise.formula.expressions import Call, Expression, Name
+from slopewise.formula.expressions import Call, Expression, Name, evaluate
 from slopewise.formula.terms import Formula
 from slopewise.formula.tree import Factor
 from slopewise.model.design import Design
@@ -21,6 +21,8 @@ _SPLINE_SIZES, _ROWS_A_SPLINE_TERM = (3, 4, 6, 9, 14, 24), 3
 _MOST_FEATURES, _FEW_LEVELS, _MOST_LEVELS = 6, 5, 24
 # A bend that is known of needs less evidence to be still there than to be found.
 _STILL_THERE = 3.0
+# A spline needs a log scale only if the mean lies this many SDs above the median.
+_SKEWED = 0.2
 
 
 def cures(case: Case, features: tuple[Driver, ...]) -> Iterator[list[Step]]:
@@ -88,7 +90,7 @@ def _splines(case: Case, base: Expression, size: int) -> Iterator[Formula]:
     if any(factor.base == base and factor.spline >= size for factor in formula.factors):
         return
     scales = [(formula, base)]
-    if change := logged_feature(case, base):
+    if (change := logged_feature(case, base)) and _is_skewed(case, base):
         scales.append((change, Call("log", base)))
     for scaled, along in scales:
         spline = Factor(along, spline=size)
@@ -96,6 +98,11 @@ def _splines(case: Case, base: Expression, size: int) -> Iterator[Formula]:
         if own:
             terms = ((spline,) if term in own else term for term in scaled.terms)
             yield replace(scaled, terms=tuple(dict.fromkeys(terms)))
+
+
+def _is_skewed(case: Case, base: Expression) -> bool:
+    values = evaluate(base, case.sample.chunk.values)
+    return bool(values.mean() - np.median(values) > _SKEWED * values.std())
 
 
 def _is_straight(factors: list[Factor | None], trial: Case) -> bool:

@@ -11,7 +11,7 @@ from slopewise.model.drivers import Base, Category, Fitted
 
 _ROWS_A_STRETCH, _MOST_STRETCHES = 4, 24
 # A rise or fall counts from this share of the whole range, and this many standard errors.
-_VISIBLE, _SURE = 0.15, 4
+_VISIBLE, _SURE, _SHOWS = 0.15, 4, 2.5
 
 
 def described(scene: Scene, bend: Bend, offsets: Array) -> tuple[str, Phrase]:
@@ -50,22 +50,25 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend, offsets: Array) -> s
     place = design.linear_column(driver.place) if isinstance(driver, Base) else None
     sloped = place is not None and design.columns[place].stands_alone
     x = scene.values[row]
-    heights = offsets + bent.target - bent.fit.coefficients @ bent.columns
+    misses = bent.target - bent.fit.coefficients @ bent.columns
+    heights = offsets + misses
     if sloped:
         heights = heights + model.solution.high[place] * scene.ruler.scales[row] / scene.unit * x
         heights += (scene.fit.coefficients @ scene.columns) * (len(design.columns) == 2)
-    count = int(np.clip(len(x) // _ROWS_A_STRETCH, min(len(x), 10), _MOST_STRETCHES))
+    # A faint bend shows only in long stretches.
+    count = min(max(len(x) // _ROWS_A_STRETCH, min(len(x), 10)), _MOST_STRETCHES)
+    count = min(count, max(5, int(len(x) * (bend.size / _SHOWS) ** 2)))
     _, owners, sizes = np.unique(
         (scene.ranks[row] * count).astype(np.intp), return_inverse=True, return_counts=True
     )
     across, path = (np.bincount(owners, values) / sizes for values in (x, heights))
-    noise = _SURE * np.sqrt(np.bincount(owners, np.square(heights - path[owners])).clip(0)) / sizes
-    noise = np.minimum(np.median(noise), _SURE * bent.fit.noise / np.sqrt(np.median(sizes)))
+    noise = _SURE * misses.std() / np.sqrt(np.quantile(sizes, 0.25))
     runs = _runs(path, max(_VISIBLE * np.ptp(path), noise))
     if len(runs) > 3:
         return "goes up and down in waves"
     if len(runs) == 3:
-        return "follows an S-shape"
+        turns = "rises, falls and rises" if runs[0] > 0 else "falls, rises and falls"
+        return f"{turns} again" if sloped else "follows an S-shape"
     if len(runs) == 2 and sloped:
         return "rises and then falls" if runs[0] > 0 else "falls and then rises"
     above = path - np.interp(across, across[[0, -1]], path[[0, -1]])

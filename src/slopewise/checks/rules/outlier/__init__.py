@@ -101,7 +101,11 @@ def _finding(case: Case, refit: Refit, rows: Array) -> Evidence:
     offsets, scores = misses_from(case, refit, rows)
     side = "above" if offsets.min() > 0 else "below" if offsets.max() < 0 else "from"
     plain = refit.formula == case.spec.formula and not refit.weights
-    fit = f"the {model.noun}" if plain else "the refit"
+    fit = (
+        f"the {model.noun}"
+        if plain
+        else f"the refitted {'curve' if refit.formula != case.spec.formula else model.noun}"
+    )
     distance = "" if one else "up to ", Gap(float(np.abs(offsets).max()))
     times = "over 1000" if scores.max() > 1000 else words.number(scores.max(), 2)
     where = f" {side} {fit} of the other rows"

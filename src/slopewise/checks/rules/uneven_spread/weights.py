@@ -35,6 +35,8 @@ def weightings(arbiter: Arbiter) -> Iterator[list[Step]]:
             yield [powers.pop(variance.proportional)]
         if variance.proportional or not shift:
             yield list(powers.values())
+    if case.origin and case.origin.spec.formula != case.spec.formula:
+        return  # Too hard to read beside other changes, and the intervals allow for the spread.
     places = np.array([variance.wide[0], variance.narrow[0]])
     wide, narrow = axis.raw(arbiter.search.scene([]).working(variance.driver, places))
     rate = float(f"{-2 * math.log(variance.wide[1] / variance.narrow[1]) / (wide - narrow):.3g}")
