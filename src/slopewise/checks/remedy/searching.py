@@ -7,21 +7,16 @@ at a time. The rows are put back, and only those that the mended model cannot ac
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from slopewise.arrays import NO_ROWS, Array, union
 from slopewise.checks.finding import Refit
 from slopewise.checks.remedy.misses import are_far
+from slopewise.checks.remedy.stepping import Stepper
 from slopewise.checks.remedy.trial import ROW_PRICE, Trial
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import is_few
-from slopewise.checks.search.rule import Mending, Step
+from slopewise.checks.search.rule import Step
 
-MOST_STEPS, _ROUNDS = 6, 3
-# A step does much if it takes this share off the squared error.
-_MUCH = 0.1
-# Weights that were not needed must not lower the held-out R² that is printed by more than this.
-_SAME_R_SQUARED = 0.005
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -57,47 +52,32 @@ def find_remedy(arbiter: Arbiter, warnings: Sequence[str]) -> Remedy | None:
 
 class _Search:
     def __init__(self, first: Arbiter, warnings: Sequence[str]) -> None:
-        warned = [kind for kind in warnings if first.rules[kind].mending]
-        self.first, self.warned = first, warned
-        self.own = Trial(first, first.case)
-        rules = first.rules
-        # Other findings, such as groups of rows, may be behind a fault that drew no warning.
-        explained = {k for kind in warnings for k in rules[kind].explains}
-        self.mendings: dict[str, Mending] = {
-            kind: rule.mending
-            for kind, rule in rules.items()
-            if rule.mending
-            and (
-                kind in warned
-                or not (kind in explained or (self.own.shows(kind) and not rule.mild))
-            )
-        }
-        self.apart = any(self.mendings[kind].apart(first) for kind in warned)
-        self.grave = [kind for kind in self.mendings if not rules[kind].mild]
-        self.only_mild = not set(self.grave) & set(warned)
-
-        blamed = {k: m.rows(first) for k in self.warned if (m := self.mendings[k]).rows}
-        if not self._are_few(union(NO_ROWS, *blamed.values())) and len(blamed) > 1:
-            blamed = {kind: rows for kind, rows in blamed.items() if self.mendings[kind].shape}
-        self.blamed = blamed
+        self.first, self.own = first, Trial(first, first.case)
+        self.stepper = Stepper.of(self.own, warnings)
+        self.mendings = self.stepper.mendings
+        self.warned = {kind: m for kind, m in self.mendings.items() if kind in warnings}
+        self.apart = any(mending.apart(first) for mending in self.warned.values())
+        self.blamed = {kind: m.rows(first) for kind, m in self.warned.items() if m.rows}
+        if len(self.blamed) > 1 and not self._are_few(union(*self.blamed.values())):
+            self.blamed = {k: rows for k, rows in self.blamed.items() if self.warned[k].shape}
 
     def remedy(self) -> Remedy | None:
         blamed = self.blamed
         if not (start := self._start(blamed)):
             return None
-        branches = list(self._branches(start, blamed))
-        shapes = (k for k in self.warned if self.mendings[k].shape and k not in blamed)
-        if (
-            blamed
-            and not (self.apart or all(map(start.shows, shapes)))
-            and (whole := self._start({}))
-        ):
-            # The suspect rows are themselves the bend, so a curve that takes them in comes first.
-            taking_in = [b for b in self._branches(whole, {}) if b.trial.steps and not len(b.rows)]
-            branches = [b for b in taking_in if not self._shapes_in(b.trial)] or branches
+        branches = self._taking_rows_in(start) or list(self._branches(start, blamed))
         ranked = sorted(filter(self._helps, branches), key=self._rank)
         only_rows = [_Branch(start, start.cost, blamed)] * any(map(len, blamed.values()))
         return next(filter(None, map(self._on_all_rows, ranked + only_rows)), None)
+
+    def _taking_rows_in(self, start: Trial) -> list[_Branch]:
+        """If a bend is gone without the suspect rows, a curve that takes them in comes first."""
+        shapes = (k for k, mending in self.warned.items() if mending.shape and k not in self.blamed)
+        if not self.blamed or self.apart or all(map(start.shows, shapes)):
+            return []
+        whole = self._start({})
+        whole_branches = (b for b in self._branches(whole, {}) if not len(b.rows)) if whole else ()
+        return [b for b in whole_branches if b.trial.steps and not self.stepper.shapes(b.trial)]
 
     def _are_few(self, rows: Array) -> bool:
         return is_few(len(rows), self.first.case.model.totals.rows)
@@ -109,60 +89,20 @@ class _Search:
 
     def _branches(self, start: Trial, blamed: Mapping[str, Array]) -> Iterator[_Branch]:
         for opened in self._openings(start):
-            mended = self._mended(opened, start)
+            mended = self.stepper.mended(opened, start)
             if not mended.steps or mended.predicts_no_worse(start):
                 yield self._with_rows_judged(mended, blamed)
 
     def _openings(self, start: Trial) -> Iterable[Trial]:
         """Each rule's best change of scale, alone and after those of the rules before it."""
         trials = {start.case.spec.formula: start}
-        for kind in filter(self.warned.__contains__, self.mendings):
+        for kind in self.warned:
             for opened in list(trials.values()):
                 steps = self.mendings[kind].openings(self.first, opened.case)
                 tried = (opened.after(step) for step in steps if step.formula not in trials)
                 if best := min(filter(None, tried), key=lambda each: each.cost, default=None):
                     trials[best.case.spec.formula] = best
         return trials.values()
-
-    def _mended(self, trial: Trial, start: Trial) -> Trial:
-        path = [trial]
-        while len(trial.steps) < MOST_STEPS:
-            kinds = (kind for kind in self.mendings if trial.shows(kind))
-            if not (
-                better := next(filter(None, (self._step(trial, k, start) for k in kinds)), None)
-            ):
-                return trial
-            path.append(trial := better)
-        if not self._shapes_in(trial):
-            return trial
-        # Nothing simple works, so offer only the steps that each do much.
-        price = _MUCH * trial.case.model.totals.observations
-        return min(path[1:] or path, key=lambda each: each.misfit + price * len(each.steps))
-
-    def _shapes_in(self, trial: Trial) -> int:
-        return sum(self.mendings[kind].shape for kind in self._leaves(trial))
-
-    def _step(self, trial: Trial, kind: str, start: Trial) -> Trial | None:
-        """The plainest step that settles the fault, or else the one that helps most."""
-        helping: list[Trial] = []
-        for tier in self.mendings[kind].steps(trial.arbiter):
-            tried = (each for each in map(trial.after, tier) if each)
-            better = [each for each in tried if self._improves(each, trial, start)]
-            for each in sorted(better, key=lambda each: each.cost):
-                if each.settled(kind):
-                    return each
-            helping += better
-        # A bend can be lessened, but rows brought nearer are still outliers.
-        partly = helping if self.mendings[kind].shape and not self.mendings[kind].rows else []
-        return min(partly, key=lambda each: each.cost, default=None)
-
-    def _improves(self, trial: Trial, before: Trial, start: Trial) -> bool:
-        if trial.misfit >= before.misfit:
-            return False
-        if not trial.steps[-1].weights:
-            return True
-        floor = -np.inf if self.only_mild else start.held_out_r_squared - _SAME_R_SQUARED
-        return trial.predicts_no_worse(before) and trial.held_out_r_squared >= floor
 
     def _with_rows_judged(self, mended: Trial, blamed: Mapping[str, Array]) -> _Branch:
         """Only a changed model can account for rows that the user's own could not."""
@@ -171,7 +111,7 @@ class _Search:
         if judged and (whole := self._in_full(mended)):
             if not whole.case.sample.complete:
                 return self._with_rows_out(_Branch(whole, mended.cost))
-            whole = whole if self.apart else self._mended(whole, whole)
+            whole = whole if self.apart else self.stepper.mended(whole, whole)
             branch = self._with_rows_out(_Branch(whole, 0))
             if len(branch.rows) or branch.trial.predicts_no_worse(self.own):
                 # Less what the rows put back would cost if they were as the others are.
@@ -204,26 +144,17 @@ class _Search:
                 break
             if not (trial := branch.trial.without(more.rows)):
                 break
-            branch = replace(more, trial=self._mended(trial, trial))
+            branch = replace(more, trial=self.stepper.mended(trial, trial))
         return branch
 
-    def _leaves(self, trial: Trial) -> list[str]:
-        return [kind for kind in self.mendings if trial.shows(kind)]
-
     def _helps(self, branch: _Branch) -> bool:
-        trial = branch.trial
-        left = set(self._leaves(trial))
-        if self.only_mild:
-            return not left & set(self.grave) and not left >= set(self.warned)
-        return bool(trial.steps or len(branch.rows))
+        if not self.stepper.only_mild:
+            return bool(branch.trial.steps or len(branch.rows))
+        left = set(self.stepper.faults(branch.trial))
+        return all(self.first.rules[kind].mild for kind in left) and not left >= set(self.warned)
 
     def _rank(self, branch: _Branch) -> tuple[int, float]:
-        return self._shapes_in(branch.trial), branch.cost + ROW_PRICE * len(branch.rows)
-
-    def _is_futile(self, trial: Trial, kind: str) -> bool:
-        """Whether the refit's own check will make only a note of it."""
-        doubtful = self.mendings[kind].doubtful(trial.arbiter)
-        return bool(doubtful and not self._step(trial, kind, trial))
+        return self.stepper.shapes(branch.trial), branch.cost + ROW_PRICE * len(branch.rows)
 
     def _on_all_rows(self, branch: _Branch) -> Remedy | None:
         case, trial = self.first.case, branch.trial
@@ -239,7 +170,7 @@ class _Search:
                 nearer = replace(branch, left_out=left_out | {kind: rows[far]})
                 again = trial.without(nearer.rows) if far.any() else None
                 return self._on_all_rows(replace(nearer, trial=again)) if again else None
-        leaves = tuple(kind for kind in self._leaves(trial) if not self._is_futile(trial, kind))
+        leaves = self.stepper.warnings(trial)
         return Remedy(refit, trial.steps, left_out, leaves)
 
 

@@ -58,11 +58,10 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend, offsets: Array) -> s
     # A faint bend shows only in long stretches.
     count = min(max(len(x) // _ROWS_A_STRETCH, min(len(x), 10)), _MOST_STRETCHES)
     count = min(count, max(5, int(len(x) * (bend.size / _SHOWS) ** 2)))
-    _, owners, sizes = np.unique(
-        (scene.ranks[row] * count).astype(np.intp), return_inverse=True, return_counts=True
-    )
+    owners = scene.sorting[row].argsort() * count // len(x)
+    sizes = np.bincount(owners)
     across, path = (np.bincount(owners, values) / sizes for values in (x, heights))
-    noise = _SURE * misses.std() / np.sqrt(np.quantile(sizes, 0.25))
+    noise = _SURE * misses.std() / np.sqrt(sizes.min())
     runs = _runs(path, max(_VISIBLE * np.ptp(path), noise))
     if len(runs) > 3:
         return "goes up and down in waves"
