@@ -144,7 +144,7 @@ def test_several_files_are_one_table(write):
             {"missing": "<LOD"},
             1,
         ),
-        ("n,x,y\na,1,1\nb,2,2\nc,5,5\nTotal,4,4\n", "Row 4.*--totals", {"totals": "keep"}, 1),
+        ("n,x,y\na,1,1\nb,2,2\nc,5,5\nTotal,9,9\n", "Row 4.*--totals", {"totals": "keep"}, 1),
         ("x,y\n1,2\n2,4\n3,6\n6,12\n", "Row 4.*--totals", {"totals": "keep"}, 2),
         ("x,x,y\n1,2,3\n2,1,5\n", "columns 1 and 2", None, None),
         ("x,y\n1,2\n2,3,5\n3,4\n", r"Row 2 \(line 3 .*3 cells", None, None),
@@ -318,7 +318,7 @@ def test_limits(write, tmp_path):
         slopewise.fit("y ~ x", path)
     with (
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        archive.open("a", "w") as member,
+        archive.open("xl/a", "w") as member,
     ):
         for _ in range(limits.WORKBOOK_BYTES // 2**20 + 1):
             member.write(bytes(2**20))

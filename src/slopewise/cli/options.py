@@ -31,7 +31,7 @@ FILE = [
     option("dates", str, "ORDER", "day-first or month-first, where the file does not show it."),
     option("totals", str, "keep|skip", "What to do with a row that looks like a total."),
     option("separator", str, "CHAR", "The character between cells, or 'tab'."),
-    option("header_line", int, "N", "The line that holds the column names."),
+    option("header_line", int, "N", "The line that holds the column names; 0 if none does."),
 ]
 ROWS = [
     option("unit", list[str], "COL=UNIT", "The unit a column is in: any label. Repeatable."),

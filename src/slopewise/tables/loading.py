@@ -13,6 +13,7 @@ from slopewise.files import located
 from slopewise.tables.columns import AsGroups, Column, Key
 from slopewise.tables.execution.pieces import LocalPieces, Piece
 from slopewise.tables.sources.source import Selection, Source
+from slopewise.tables.sources.summary_rows import read_data
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
@@ -35,18 +36,20 @@ def load(
     as_text = {want.header for want in wants.values() if want.like and want.like.kind == "category"}
     # Read as numbers, long ids would merge, and so would codes such as 250.1 and 250.10.
     as_text |= {want.header for key, want in wants.items() if isinstance(key, AsGroups)}
-    pieces = source.read(
-        Selection(needed, tuple(spare), frozenset(verbatim) - set(needed) | as_text, every_row)
+    pieces, doubts = read_data(
+        source,
+        Selection(needed, tuple(spare), frozenset(verbatim) - set(needed) | as_text, every_row),
     )
     length = sum(receipt.rows for receipt in pieces.receipts)
     if not length:
         raise DataError(f"{listed(source.paths) or 'The table'} has a header but no rows of data.")
     skipped = sum((receipt.skipped for receipt in pieces.receipts), Counter[str]())
-    notes = (*source.notes, *_skipped_note(skipped))
+    notes = (*source.notes, *_skipped_note(skipped), *doubts)
     inputs = tuple(path if path == "-" else located(path) for path in source.paths)
     table = TypedTable(pieces, source.dialect, length, notes=notes, inputs=inputs)
     table = with_units(table.with_columns(wants), source, wants)
-    if not (source.dialect.typed or every_row) and source.dialect.options.totals != "keep":
+    few_typed = source.dialect.typed and length <= _ROWS_TO_TRUST_A_SUM
+    if not (few_typed or every_row) and source.dialect.options.totals != "keep":
         table = _without_unlabelled_total(table)
     if length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
         return replace(table, whole=table.head(length))

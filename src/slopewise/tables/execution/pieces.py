@@ -35,6 +35,8 @@ class Receipt:
     """Headers whose cells are not yet floats."""
     skipped: Counter[str] = field(default_factory=Counter)
     missing: dict[str, dict[str, int]] = field(default_factory=dict)
+    labels: dict[int, str] = field(default_factory=dict)
+    """Labels such as "Total", by the place of their row in the piece."""
     fault: Fault | None = None
     starts: tuple[str, int] | None = None
     """The file that starts here, and the lines above its first row."""

@@ -13,7 +13,6 @@ import polars as pl
 from slopewise import limits
 from slopewise.errors import DataError
 from slopewise.tables.execution.pieces import Fault, Piece
-from slopewise.tables.sources import summary_rows
 from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.inputs import line_too_long
 from slopewise.tables.sources.layout import Row
@@ -63,6 +62,8 @@ class BlockReader:
     separator: str
     numeric: frozenset[str]
     """Columns that hold plain numbers in the first rows, and probably throughout."""
+    worded: frozenset[str]
+    """Leading columns of text, where a total would have its label."""
 
     def piece(self, content: bytes, name: str, *, closing: bool) -> Piece:
         _refuse_long_lines(content, name)
@@ -78,7 +79,7 @@ class BlockReader:
     def _regular(self, content: bytes) -> Piece | None:
         """The block, if every line is an ordinary row of data."""
         selection, names = self.body.selection, self.body.headers.names
-        wanted = {names[0], *selection.headers}
+        wanted = {names[0], *self.worded, *selection.headers}
         numeric = self.numeric - selection.verbatim
         if not self.body.points_are_decimal and b"." in content:
             numeric = frozenset()
@@ -87,8 +88,8 @@ class BlockReader:
             frame = self._parse(content, wanted, frozenset())
         if frame is None or self._has_odd_rows(frame, content):
             return None
-        place = self.body.headers.place
-        piece = self.body.settled({h: frame[str(place[h])] for h in selection.headers}, len(frame))
+        columns = {names[int(series.name)]: series for series in frame}
+        piece = self.body.settled(columns, len(frame))
         if b'"' in content:
             piece.receipt.lines = content.count(b"\n")
         return piece
@@ -98,9 +99,12 @@ class BlockReader:
     ) -> pl.DataFrame | None:
         names = self.body.headers.names
         schema = {str(p): pl.Float64 if n in numeric else pl.String for p, n in enumerate(names)}
+        # Polars takes text that starts with "x^" for a zlib stream.
+        padded = content.startswith(b"x")
         try:
             frame = pl.scan_csv(
-                content,
+                b"\n" + content if padded else content,
+                skip_lines=int(padded),
                 has_header=False,
                 separator=self.separator,
                 schema=schema,
@@ -113,7 +117,7 @@ class BlockReader:
     def _has_odd_rows(self, frame: pl.DataFrame, content: bytes) -> bool:
         first, width = frame.to_series(), len(self.body.headers.names)
         if first.dtype == pl.String:
-            odd = rf'^\s*$|^\s*#|^\s+"|{summary_rows.TOTAL_LABEL}'
+            odd = r'^\s*$|^\s*#|^\s+"'
             if first.str.contains(odd).any() or (first == self.body.headers.written[0]).any():
                 return True
         if first.has_nulls() and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():

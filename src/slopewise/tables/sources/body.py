@@ -10,14 +10,21 @@ import polars as pl
 from slopewise.tables.cells import Cells
 from slopewise.tables.execution.pieces import Fault, Piece, piece_of
 from slopewise.tables.names import Headers
-from slopewise.tables.sources import summary_rows
-from slopewise.tables.sources.layout import Row, is_value
+from slopewise.tables.sources.layout import (
+    Row,
+    filled,
+    is_comment,
+    is_value,
+    is_word,
+    value_columns,
+)
 from slopewise.tables.sources.source import Selection
+from slopewise.tables.sources.summary_rows import LABEL_COLUMNS, labels_in
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.words import counted, quoted
 
-_FOOTNOTE = re.compile(r"(?i)(?:notes?|sources?|data)\b|[*†‡#©`]|\S+ \S+ \S+ \S")
-_COMPARED_ROWS = 20_000
+_FOOTNOTE = re.compile(r"(?i)(?:notes?|sources?|data)\b|[*†‡©`]")
+_TITLE_ROWS = 6
 
 
 class _MalformedError(Exception):
@@ -31,9 +38,11 @@ class Body:
     headers: Headers
     dialect: Dialect
     selection: Selection
+    spaced: bool = False
+    """Whether spaces separate the cells, so that a remark after the last looks like more."""
 
     def piece(self, rows: list[Row], *, closing: bool, lines: Sequence[int] | None = None) -> Piece:
-        """`closing` says that these are the last rows, where totals and footnotes stand."""
+        """`closing` says that these are the last rows, where footnotes stand."""
         skipped: Counter[str] = Counter()
         kept: list[Row] = []
         fault = None
@@ -41,8 +50,8 @@ class Body:
             self._keep_data(rows, closing, kept, skipped)
         except _MalformedError as error:
             at, problem = error.args
-            fault = Fault((len(kept) or at) + 1, lines[at] if lines else at + 1, problem)
-        places = {header: self.headers.place[header] for header in self.selection.headers}
+            fault = Fault(len(kept) + 1, lines[at] if lines else at + 1, problem)
+        places = {h: self.headers.place[h] for h in (*self.selection.headers, *self.label_columns)}
         columns = {
             h: pl.Series([row[p] for row in kept], dtype=pl.String) for h, p in places.items()
         }
@@ -54,10 +63,18 @@ class Body:
     def settled(self, columns: dict[str, pl.Series], rows: int) -> Piece:
         """Columns of plain numbers become floats now; the others wait for a survey."""
         missing: dict[str, dict[str, int]] = {}
-        cells = {header: self._floats(header, texts, missing) for header, texts in columns.items()}
+        cells = {h: self._floats(h, columns[h], missing) for h in self.selection.headers}
         piece = piece_of(cells, rows)
         piece.receipt.missing = missing
+        labelled = (cells.get(h, columns.get(h)) for h in self.label_columns)
+        piece.receipt.labels = labels_in([texts for texts in labelled if texts is not None])
         return piece
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """Where a row may be labelled as a total."""
+        leading = (*self.headers.names[:1], *self.headers.named[:LABEL_COLUMNS])
+        return tuple(dict.fromkeys((*leading, *self.selection.needed)))
 
     def _floats(self, header: str, texts: pl.Series, missing: dict[str, dict[str, int]]) -> Cells:
         if texts.dtype != pl.String:
@@ -87,52 +104,78 @@ class Body:
     def _keep_data(
         self, rows: list[Row], closing: bool, kept: list[Row], skipped: Counter[str]
     ) -> None:
-        end = self._end_of_data(rows, skipped) if closing else len(rows)
-        width, since_total = len(self.headers.names), 0
-        heading = list(self.headers.written)
+        end, width = len(rows), len(self.headers.names)
+        if second := self._second_table(rows, closing):
+            end = second
+            title = quoted(" ".join(filled(next(row for row in rows[end:] if filled(row)))))
+            skipped[f"a second table of {counted(len(rows) - end, 'line')}, from {title} on"] += 1
+        if closing:
+            end = self._end_of_data(rows, end, skipped)
         for place, row in enumerate(rows[:end]):
-            label = row[0].strip() if row else ""
-            if not label[:1].isdigit() or len(row) != width or not label[-1].isdigit():
-                label = label or summary_rows.label_of(row)
-                if reason := self._reason_to_skip(row, label, heading):
+            if len(row) != width or not row[0][:1].isdigit() or row[0] == self.headers.written[0]:
+                if reason := self._reason_to_skip(row):
                     skipped[reason] += 1
                     continue
-                if self._is_subtotal(row, label, kept, since_total, rows):
-                    skipped[f"the totals row {quoted(label)}"] += 1
-                    since_total = len(kept)
-                    continue
                 if len(row) != width:
-                    row = self._resized(row, place)
+                    row = self._resized(row, place, skipped)
             kept.append(row)
 
-    def _reason_to_skip(self, row: Row, label: str, heading: list[str]) -> str | None:
-        if not label:
-            has_cells = len(row) == len(heading) or len(heading) == 1
+    def _reason_to_skip(self, row: Row) -> str | None:
+        width = len(self.headers.names)
+        if not any(map(str.strip, row)):
+            has_cells = len(row) == width or width == 1
             return None if has_cells and self.selection.every_row else "blank row"
-        if label[0] == "#" and not self.dialect.options.is_missing_number(label):
-            is_data = len(row) == len(heading) and any(map(is_value, row[1:]))
-            return None if is_data else "comment line"
-        return "repeated header" if label == heading[0] and list(row) == heading else None
+        if is_comment(row, width) and not self.dialect.options.is_missing_number(row[0]):
+            return "comment line"
+        return "repeated header" if self._is_heading(row) else None
 
-    def _is_subtotal(
-        self, row: Row, label: str, kept: list[Row], since: int, rows: list[Row]
-    ) -> bool:
-        totals = self.dialect.options.totals
-        if totals == "keep" or not summary_rows.is_total(label):
+    def _is_heading(self, row: Row) -> bool:
+        written = self.headers.written
+        return row[0].strip() == written[0] and tuple(map(str.strip, row)) == written
+
+    def _second_table(self, rows: list[Row], closing: bool) -> int | None:
+        """Where a gap starts that has another header below it, and values below that."""
+        gap, width = None, len(self.headers.names)
+        for place, row in enumerate(rows[:-1] if width > 1 else ()):
+            is_full = len(row) == width if self.spaced else len(row) > 1 and row[0] and row[1]
+            if gap is None and is_full:
+                continue
+            cells = filled(row)
+            is_title = len(cells) < 2 or (self.spaced and not is_value(cells[0]))
+            if gap and len(cells) > 1 and self._heads(row, rows[place + 1], rows, gap):
+                between = (r for r in rows[gap:place] if not self._reason_to_skip(r))
+                titled, same = any(map(filled, between)), self._is_heading(row)
+                related = len(row) != width or set(cells) & set(self.headers.written)
+                if closing and (titled or (related and not same)):
+                    return gap
+                if titled or not same:
+                    raise _MalformedError(
+                        place,
+                        "looks like the header of a second table. Save each table in a file of "
+                        "its own, or choose the later one with --header-line.",
+                    )
+            if not is_title or (cells and is_value(cells[0])) or self._is_heading(row or [""]):
+                gap = None
+            elif gap is None or place - gap > _TITLE_ROWS:
+                gap = place if not cells or len(row) != width or gap else None
+        return None
+
+    def _heads(self, row: Row, following: Row, rows: list[Row], gap: int) -> bool:
+        """Whether the row has different words wherever the next has values, as have those above."""
+        over = [c for c, below in zip(row, following, strict=False) if is_value(below) and c]
+        if len(row) != len(following) or not over or len(set(over)) < len(over):
             return False
-        if totals == "skip" or re.search("(?i)sub-? ?total|grand total", label):
-            return True
-        # Above all the data, it can only be the total of what follows.
-        others = kept[since:][-_COMPARED_ROWS:] if kept else [r for r in rows if r is not row]
-        return any(map(is_value, row)) and summary_rows.sums(row, others, self._mark)
+        has_words = all(is_word(cell, self.dialect.options) for cell in over)
+        return has_words and bool(value_columns(rows[max(0, gap - 5) : gap]))
 
-    @property
-    def _mark(self) -> str:
-        return self.dialect.decimal or "."
-
-    def _resized(self, row: Row, place: int) -> Row:
+    def _resized(self, row: Row, place: int, skipped: Counter[str]) -> Row:
         width, named = len(self.headers.names), self.headers.named
         lacks_named = named and len(row) <= self.headers.place[named[-1]]
+        if self.spaced and len(row) > width:
+            words = [is_word(cell, self.dialect.options) for cell in row[width - 1 :]]
+            if all(words[1:]) and not words[0] and is_value(row[0]):
+                skipped[f"the remark {quoted(' '.join(row[width:]))} after a row"] += 1
+                return row[:width]
         if any(cell.strip() for cell in row[width:]):
             remedy = (
                 "Put quotes around a cell that holds the separator, or name the separator with "
@@ -146,48 +189,30 @@ class Body:
         problem = f"has {counted(len(row), 'cell')} but the header has {width}"
         raise _MalformedError(place, f"{problem}: {quoted(' | '.join(row))}. {remedy}")
 
-    def _end_of_data(self, rows: list[Row], skipped: Counter[str]) -> int:
-        """Where the closing run of blank rows, footnotes and totals starts."""
-        end = len(rows)
-        first_holds_values = any(row and is_value(row[0]) for row in rows[:20])
+    def _end_of_data(self, rows: list[Row], end: int, skipped: Counter[str]) -> int:
+        """Where the closing run of blank rows and footnotes starts."""
+        first_holds_values = 0 in value_columns(rows[: min(end, 20)])
         while end:
             row = rows[end - 1]
-            label = summary_rows.label_of(row)
-            if label and self._is_closing_summary(rows, end - 1, label):
-                skipped[f"the totals row {quoted(label)}"] += 1
-            elif label and self._is_footnote(rows, end - 1, first_holds_values):
-                skipped["footnote"] += 1
-            elif label or (self.selection.every_row and len(row) == len(self.headers.names)):
+            reason = self._reason_to_skip(row)
+            if not reason and not self._is_footnote(rows, end - 1, first_holds_values):
                 break
+            if filled(row):
+                skipped[reason or "footnote"] += 1
             end -= 1
         return end
 
     def _is_footnote(self, rows: list[Row], place: int, first_holds_values: bool) -> bool:
-        row, width = rows[place], len(self.headers.names)
-        label = summary_rows.label_of(row)
-        is_cell = is_value(label.lstrip("<>")) or self.dialect.options.is_missing_number(label)
-        if width == 1 or is_cell:
+        row, width, cells = rows[place], len(self.headers.names), filled(rows[place])
+        if width == 1 or not cells or not is_word(cells[0], self.dialect.options):
             return False
-        worded = bool(_FOOTNOTE.match(label))
-        if any(map(is_value, row)):
-            return len(row) != width and worded and ":" in label
-        alone = sum(bool(cell.strip()) for cell in row) == 1 and bool(row[0].strip())
-        set_apart = any(not summary_rows.label_of(r) for r in rows[max(0, place - 3) : place])
-        if alone:
-            return len(row) < width or first_holds_values or set_apart or worded
-        return worded and (set_apart or first_holds_values or ":" in label)
-
-    def _is_closing_summary(self, rows: list[Row], place: int, label: str) -> bool:
-        totals = self.dialect.options.totals
-        if totals == "keep" or not summary_rows.is_summary(label):
-            return False
-        if totals == "skip":
+        worded = bool(_FOOTNOTE.match(cells[0]))
+        set_apart = not all(map(filled, rows[max(0, place - _TITLE_ROWS) : place]))
+        if values := sum(map(is_value, cells)):
+            is_prose = self.spaced and 2 * values < len(cells) and first_holds_values
+            return is_prose or (len(row) != width and worded and ":" in cells[0])
+        if len(row) != width:
+            return len(cells) == 1 or worded or set_apart or first_holds_values
+        if len(cells) == 1 and row[0].strip() and (first_holds_values or set_apart):
             return True
-        above = rows[max(0, place - _COMPARED_ROWS) : place]
-        if (found := summary_rows.summarises(rows[place], above, self._mark)) is not None:
-            return found
-        raise _MalformedError(
-            place,
-            f"is labelled {quoted(label)}, but is not the sum of the rows above it. "
-            "Say what it is: --totals skip leaves it out, and --totals keep fits it.",
-        )
+        return worded and (set_apart or first_holds_values or ":" in cells[0] or len(cells) == 1)

@@ -1,8 +1,8 @@
 """A CSV or TSV file: its encoding, separator and layout, and how it splits into parts."""
 
-import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise
@@ -10,11 +10,12 @@ from itertools import islice, pairwise
 from slopewise import limits
 from slopewise.errors import DataError
 from slopewise.tables.execution.pieces import Piece
+from slopewise.tables.names import aliases, loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.blocks import BlockReader, decoded, split_rows
 from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.inputs import COPY_BYTES, File, line_too_long, private_copy
-from slopewise.tables.sources.layout import SEARCHED_ROWS, find_layout
+from slopewise.tables.sources.layout import SEARCHED_ROWS, find_layout, is_value, value_columns
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.typing import numerals
 from slopewise.tables.typing.dialect import Dialect
@@ -22,6 +23,8 @@ from slopewise.tables.typing.dialect import Dialect
 PART_BYTES = 12 * 2**20
 _HEAD_BYTES = 2**16
 _TAIL_BYTES = 2**14
+_ONE_PART_BYTES = 2**21
+_QUOTED_BYTES = 2**20
 _CLUE_CELLS = 5000
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 
@@ -32,9 +35,11 @@ class DelimitedSource(Source):
         start = self._whole_lines(0, _HEAD_BYTES, at_least=30)
         mark = 3 if start.startswith(b"\xef\xbb\xbf") else 0
         lines = list(io.StringIO(decoded(start[mark:], file.name)[0], newline=""))
-        self._separator = options.separator or _separator(lines)
+        self._separator = options.separator or _separator(lines, names)
         rows, ends, _ = split_rows(islice(lines, 5 * HEAD_ROWS), self._separator)
-        layout = find_layout(rows[: 2 * SEARCHED_ROWS], names, options, file.name)
+        top = rows[: 2 * SEARCHED_ROWS]
+        written = [lines[start] for start in (0, *ends[: len(top)])[: len(top)]]
+        layout = find_layout(top, names, options, file.name, written, self._separator)
         self.headers, self.units = layout.headers, layout.units
         self.preamble = layout.preamble
         self._lines_above = ends[layout.body - 1] if layout.body else 0
@@ -67,34 +72,54 @@ class DelimitedSource(Source):
 
     def head(self, headers: Sequence[str]) -> Piece:
         whole = self.estimated_rows <= len(self._head) + self._lines_above + 1
-        return Body(self.headers, self.dialect, Selection((), tuple(headers))).piece(
-            self._head, closing=whole
-        )
+        rows = self._head
+        return self._body(Selection((), tuple(headers))).piece(rows, closing=whole or [] in rows)
+
+    def _body(self, selection: Selection) -> Body:
+        return Body(self.headers, self.dialect, selection, spaced=self._separator == " ")
 
     def parts(self, selection: Selection) -> Iterator[Part]:
-        size = self._file.size
+        size, body = self._file.size, self._body(selection)
         cuts = [self._start]
-        if size > 4 * _TAIL_BYTES + self._start:
+        if size > 4 * _TAIL_BYTES + self._start and not self._is_small_with_gaps():
             near = [*range(self._start + PART_BYTES, size - 2 * _TAIL_BYTES, PART_BYTES)]
             cuts += filter(None, map(self._row_start, [*near, size - _TAIL_BYTES]))
-        numeric: frozenset[str] = frozenset()
+        numeric = worded = frozenset[str]()
         if len(cuts) > 1:
             numeric = frozenset(selection.headers) - self.head(selection.headers).receipt.unsettled
-        reader = BlockReader(Body(self.headers, self.dialect, selection), self._separator, numeric)
+            values = value_columns(self._head[:20])
+            worded = frozenset(h for h in body.label_columns if self.headers.place[h] not in values)
+        reader = BlockReader(body, self._separator, numeric, worded)
         for start, end in pairwise(sorted({*cuts, size}) if size > self._start else [size, size]):
             starts = (self._file.name, self._lines_above) if start == self._start else None
             yield partial(_read_part, self._file, start, end, reader, starts)
 
+    def _is_small_with_gaps(self) -> bool:
+        """Such a file may hold a second table, which only the last part can leave out."""
+        if self._file.size > min(_ONE_PART_BYTES, PART_BYTES):
+            return False
+        content = self._file.read(self._start, self._file.size).rstrip()
+        return bool(re.search(rb"\n[ \t,;\r]*\n", content))
+
     def _row_start(self, near: int) -> int | None:
         """The start of a row soon after `near`, and not of a line inside a quoted cell."""
-        lines = self._whole_lines(near, _TAIL_BYTES // 2, at_least=20).splitlines(keepends=True)
-        texts = [line.decode(errors="replace") for line in lines[:200]]
-        for count in range(1, min(100, len(lines))):
-            rows, ends, _ = split_rows(texts[count : count + 50], self._separator)
-            regular = len(rows) >= 3 and {len(row) for row in rows[:3]} == {len(self.headers.names)}
-            if regular and not "".join(texts[count : count + ends[0]]).count('"') % 2:
-                return near + sum(map(len, lines[:count]))
-        return None if any(b'"' in line for line in lines) else near + len(lines[0])
+        content, mark = self._file.read(near, _QUOTED_BYTES), re.escape(self._separator.encode())
+        start, plain = 0, rb'[^"\r\n%s]' % mark
+        # Quotes in pairs change nothing. An odd run opens a cell if text follows it, and ends
+        # one if text comes before it.
+        odd = rb'"(?<=[^"]")(?:"")*+(?!")'
+        if b'"' in content and (first := re.search(odd, content)):
+            opens = re.match(plain, content[first.end() : first.end() + 1])
+            if not opens or not re.search(rb"[\r\n]", content[: first.start()]):
+                closing = rb'"(?<=[^" \r\n%s]")(?:"")*+(?=[\r\n%s])' % (mark, mark)
+                opening = rb'(?<=[\r\n%s])(?="(?:"")*+%s)' % (mark, plain)
+                if not (sure := re.search(closing + b"|" + opening, content)):
+                    return None
+                start = sure.end()
+        cell = rb' *+(?:"(?:[^"]++|"")*+"|(?!"))[^\r\n%s]*+' % mark
+        rest = rb"%s(?:%s%s)*+(?:\r?\n|\r(?=.))" % (cell, mark, cell)
+        found = re.compile(rest if start else rb"[^\r\n]*+(?:\r?\n|\r(?=.))").match(content, start)
+        return near + found.end() if found else None
 
 
 def _read_part(
@@ -125,20 +150,39 @@ def _as_utf8(file: File) -> tuple[File, list[str]]:
     return copy, [f"The text is read as {'Windows-1252' if encoding == 'cp1252' else 'UTF-16'}."]
 
 
-def _separator(lines: Sequence[str]) -> str:
+def _separator(lines: Sequence[str], names: Sequence[str]) -> str:
+    """The one that splits the most lines into the same number of cells, and those into values."""
     if stated := re.fullmatch(r"sep=(.)\s*", lines[0] if lines else ""):
         return stated[1]
-    # Titles and footnotes mislead the sniffer, so it sees the middle of the text, and of a
-    # quoted cell nothing but its place.
-    text = re.sub(r'"[^"]*"', "q", "".join(lines[:SEARCHED_ROWS]))
-    marked = [line for line in text.splitlines() if re.search("[\t;|,]", line) and line[0] != "#"]
-    for keep in (20, 4, 2, 1):
-        skip = max(0, len(marked) - keep + 1) // 2
-        sniffer = csv.Sniffer()
-        sniffer.preferred = list(_SEPARATORS)
-        sample = "\n".join(re.sub(r"[^\t;|,]+", "a", line) for line in marked[skip : skip + keep])
-        try:
-            return sniffer.sniff(sample, "".join(_SEPARATORS)).delimiter
-        except csv.Error:
-            continue
-    return " " if any(re.search(r"\d +[-+\d]", line) for line in lines[:50]) else ","
+    text = re.sub(r'"[^"]*"', "q", "".join(lines[: 2 * SEARCHED_ROWS]))
+    plain = [line for line in text.splitlines() if line.strip() and not line.startswith("# ")]
+    if _is_one_column(plain, names):
+        return "\t"
+    plain = plain[:: len(plain) // 30 + 1]
+    scores = {",": 0.0}
+    for separator in (*_SEPARATORS, " "):
+        by_width = Counter[int]()
+        for line in plain:
+            if len(cells := line.split(separator.strip(" ") or None)) > 1:
+                by_width[len(cells)] += 20 + 100 * sum(map(is_value, cells[:12])) // len(cells[:12])
+        if by_width and (separator != " " or re.search(r"(?m)\d +\S|\S +[-+]?\d", text)):
+            # Spaces and commas also stand inside cells, so they need the better case.
+            weight = {" ": 0.75, ",": 0.9}.get(separator, 1)
+            scores[separator] = weight * max(by_width.values())
+    return max(scores, key=scores.__getitem__)
+
+
+def _is_one_column(lines: Sequence[str], names: Sequence[str]) -> bool:
+    """Below a lone name, commas and spaces are part of the cells."""
+    wanted = {loosely(name) for name in names}
+    if len(wanted) > 1 or any(re.fullmatch(r"column\d+", name) for name in wanted):
+        return False
+    for place, line in enumerate(lines[:10]):
+        if re.search("[\t;|,]", line) or is_value(line):
+            return False
+        below = lines[place + 1 :]
+        if wanted & set(aliases(line.strip())[2:]):
+            return not any(name in loosely(other) for other in below[:5] for name in wanted)
+        if below and all(re.fullmatch(r"[-+]?[\d.]+(?:,\d+)?", other) for other in below):
+            return True
+    return False

@@ -1,23 +1,35 @@
-"""Paths, pipes and gzip as plain files that can be read more than once."""
+"""Paths, pipes and compressed files as plain files that can be read more than once."""
 
+import bz2
 import gzip
+import lzma
 import os
+import re
 import sys
 import tempfile
 import weakref
+import zipfile
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 from slopewise import limits
 from slopewise.errors import DataError, LimitError
 from slopewise.tables.execution.spool import needing_room
 from slopewise.tables.sources import formats
+from slopewise.words import listed, quoted
 
 COPY_BYTES = 2**20
-_GZIP = b"\x1f\x8b"
+_COMPRESSED: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip,
+    rb"BZh[1-9](?:1AY&SY|\x17rE8P)": bz2,
+    rb"\xfd7zXZ\x00": lzma,
+}
+_DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile)
+_WORKBOOK_MEMBER = re.compile(r"xl/.*|content\.xml|\[Content_Types]\.xml")
+_NO_TABLE = re.compile(r"(?i)(?:^|/)(?:__MACOSX/|\.|readme|licen[cs]e)|/$")
 
 
 @dataclass(frozen=True)
@@ -69,10 +81,12 @@ def open_file(path: str) -> File:
         else:
             with open(path, "rb") as stream:
                 file = _copy_stream(path, stream)
-        if file.read(0, 2) == _GZIP:
-            with gzip.open(file.path) as unpacked:
+        if codec := _codec_of(file.read(0, formats.START_BYTES)):
+            with codec.open(file.path) as unpacked:
                 file = _copy_stream(file.name, unpacked)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        elif file.read(0, 4) == b"PK\x03\x04":
+            file = _unzipped(file)
+    except _DAMAGED as error:
         raise DataError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
     except OSError as error:
         raise _unreadable(path, error) from error
@@ -81,7 +95,31 @@ def open_file(path: str) -> File:
     return file
 
 
-def _copy_stream(name: str, stream: IO[bytes] | gzip.GzipFile) -> File:
+def _codec_of(start: bytes) -> Any:
+    return next((codec for magic, codec in _COMPRESSED.items() if re.match(magic, start)), None)
+
+
+def _unzipped(file: File) -> File:
+    """The one table in a zip archive. A workbook is such an archive too, and stays whole."""
+    with zipfile.ZipFile(file.path) as archive:
+        if any(map(_WORKBOOK_MEMBER.fullmatch, archive.namelist())):
+            return file
+        members = [name for name in archive.namelist() if not _NO_TABLE.search(name)]
+        if len(members) != 1:
+            raise DataError(
+                f"{file.name} holds {listed(map(quoted, members)) or 'no table'}. "
+                "Unpack it, and name the file to read."
+            )
+        try:
+            with archive.open(members[0]) as unpacked:
+                return _copy_stream(file.name, unpacked)
+        except RuntimeError as error:
+            raise DataError(
+                f"{file.name} has a password or an unusual compression. Unpack it first."
+            ) from error
+
+
+def _copy_stream(name: str, stream: IO[bytes]) -> File:
     return private_copy(name, iter(partial(stream.read, COPY_BYTES), b""))
 
 
@@ -94,7 +132,7 @@ def private_copy(name: str, blocks: Iterable[bytes]) -> File:
             is_text, since_line_end = False, 0
             for block in blocks:
                 if not copy.tell():
-                    is_text = formats.reader_of(block) == formats.TEXT and block[:2] != _GZIP
+                    is_text = formats.reader_of(block) == formats.TEXT and not _codec_of(block)
                 ends_line = b"\n" in block or b"\r" in block
                 since_line_end = 0 if ends_line else since_line_end + len(block)
                 if is_text and since_line_end > limits.LINE_BYTES:

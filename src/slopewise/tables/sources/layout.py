@@ -1,23 +1,33 @@
-"""Finding the header, and any title and units rows, among a sheet's first rows."""
+"""Finding the header, and any title, units and label rows, among a sheet's first rows."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.tables.names import Headers, aliases, loosely
 from slopewise.tables.options import ReadOptions
-from slopewise.tables.typing import numerals
-from slopewise.words import counted
+from slopewise.words import counted, quoted
 
 Row = Sequence[str]
 SEARCHED_ROWS = 200
-_DATE = re.compile(r"\d{1,4}[-/. ](?:\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{1,4}")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°%²³µ$€£].*|-|units?|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)"
-    r"|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?|ft|in|mph|(?:day|year|hour|point|minute|second)s"
+_SAMPLED_ROWS = 25
+# Only the shape of a number, date or time, with any sign or unit: typing reads it later.
+_VALUE = re.compile(
+    r"[<>≤≥(+−-]{0,2} ?(?:[$€£¥₹₩₽₺]|[A-Z]{3} |[A-Z]{1,2}\$)? ?[+−-]?[.,]?\d"
+    r"(?:[\d.,:/'’\s+-]|[eETQM][+-]?\d|(?<=[-/ ])[A-Za-z]{3,9}[-/ ]\d)*+[^\d,;|\s]{0,5}"
+    r"|[A-Z][a-z]{2,8}\.? \d\d?, \d{4}"
 )
+_NOT_MEASURED = re.compile(r"(?i)[<>≤≥].*|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|tntc|\*+|-+|not .*")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)"
+    r"|deg ?[CF]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?|ft|in|mph|(?:day|year|hour|point|minute|second)s"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SURVEY_MARK = re.compile(r'\{"ImportId":.*|(?:Open-Ended )?Response')
 
 
 @dataclass(frozen=True)
@@ -31,94 +41,232 @@ class Layout:
 
 
 def is_value(cell: str) -> bool:
-    return bool(numerals.values_by_mark(cell) or _DATE.match(cell.strip()))
+    return bool(_VALUE.fullmatch(cell.strip()))
 
 
-def _filled(row: Row) -> list[str]:
+def is_word(cell: str, options: ReadOptions) -> bool:
+    """Text that could not stand among numbers, even for one that is missing."""
+    cell = cell.strip()
+    return not (is_value(cell) or options.is_missing_number(cell) or _NOT_MEASURED.fullmatch(cell))
+
+
+def filled(row: Row) -> list[str]:
     return [cell.strip() for cell in row if cell.strip()]
 
 
+def is_comment(row: Row, width: int) -> bool:
+    """A row that starts with # and lines up with the columns has an id that starts with #."""
+    if not row or not row[0].lstrip().startswith("#"):
+        return False
+    spaced = re.match(r"\s*#+(?:\s|$)", row[0]) and not any(map(is_value, row[1:]))
+    return len(row) != width or width == 1 or bool(spaced)
+
+
+def value_columns(rows: Sequence[Row]) -> list[int]:
+    counts = Counter(place for row in rows for place, cell in enumerate(row) if is_value(cell))
+    return [place for place, count in sorted(counts.items()) if 2 * count >= len(rows)]
+
+
 def find_layout(
-    rows: Sequence[Row], names: Sequence[str], options: ReadOptions, file: str
+    rows: Sequence[Row],
+    names: Sequence[str],
+    options: ReadOptions,
+    file: str,
+    lines: Sequence[str] = (),
+    separator: str = "",
 ) -> Layout:
-    """`names` are columns that the user asked for: the best clue to which row is the header."""
-    used = [place for place, row in enumerate(rows) if _filled(row)]
-    if not used:
+    """`names` are columns that the user asked for: the best clue to which row is the header.
+
+    `lines` are the rows as a text file has them, where quotes and alignment are evidence too.
+    """
+    top = _Top(rows, options, lines, separator)
+    if not top.used:
         raise DataError(f"{file} has no rows. Export it again, with a header and data.")
     if options.header_line is None:
-        header = _row_naming(rows, used, names)
-        if header is None:
-            header = _likely_header(rows, used, options)
-    elif (header := options.header_line - 1) not in used:
+        header = top.row_naming(names)
+        header = top.likely_header() if header is None else header
+    elif options.header_line == 0:
+        header = None
+    elif (header := options.header_line - 1) not in top.used:
         raise DataError(
             f"Line {options.header_line} of {file} holds no header. Check --header-line."
         )
-    notes = []
-    preamble = tuple(" ".join(_filled(rows[place])) for place in used if place < header)
-    if above := used.index(header):
-        notes.append(f"Skipped {counted(above, 'line')} above the header.")
-    written = [" ".join(cell.split()) for cell in rows[header]]
-    written[0] = re.sub("^# +", "", written[0])
-    unnamed = options.header_line is None and all(map(is_value, _filled(written)))
-    if unnamed and not set(names) & set(written):
-        written = [f"column{place + 1}" for place in range(len(written))]
+    first = top.first_row if header is None else header
+    preamble = tuple(" ".join(filled(rows[place])) for place in top.used if place < first)
+    notes = [f"Skipped {counted(len(preamble), 'line')} above the header."] if preamble else []
+    if header is None:
+        notes = [note.replace("header", "data") for note in notes]
         notes.append("There is no header, so the columns are called column1, column2 and so on.")
-        return Layout(Headers(written), header, {}, tuple(notes), preamble)
-    headers = Headers(written)
-    below = [place for place in used if place > header]
-    if len(below) > 1 and _is_units_row(rows[below[0]], [rows[p] for p in below[1:6]], options):
-        stated = (re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in rows[below[0]])
-        units = {n: u for n, u in zip(headers.names, stated, strict=False) if u not in ("", "-")}
-        notes.append("The row below the header is read as units.")
-        return Layout(headers, below[0] + 1, units, tuple(notes), preamble)
-    return Layout(headers, header + 1, {}, tuple(notes), preamble)
-
-
-def _row_naming(rows: Sequence[Row], used: list[int], names: Sequence[str]) -> int | None:
-    wanted = {loosely(name) for name in names}
-    best, most = None, 0
-    for place in used[:SEARCHED_ROWS] if wanted else ():
-        cells = [cell.removeprefix("# ") for cell in _filled(rows[place])]
-        found = len(wanted & {alias for cell in cells for alias in aliases(cell)[2:]})
-        if found > most and (len(cells) > 1 or len(rows[used[-1]]) == 1):
-            best, most = place, found
-        if best == place and most == len(wanted):
+        headers = Headers([f"column{place + 1}" for place in range(top.width)])
+        return Layout(headers, first, {}, tuple(notes), preamble)
+    written = top.names_in(header)
+    if top.has_row_names(header):
+        written.insert(0, "")
+        notes.append("The header is one name short, so the first column is read as row names.")
+    elif (separator == " " or rows[header][0].startswith("#")) and not top.lines_up(header):
+        raise DataError(
+            f"The names in line {header + 1} of {file} do not line up with the columns below, so "
+            "it is no header. With --header-line 0 the columns are column1, column2 and so on."
+        )
+    headers, units, body = Headers(written), dict[str, str](), header + 1
+    for place in top.below(header)[:-1][:3]:
+        if not units and (stated := top.units_in(place, header)) is not None:
+            units = {n: u for n, u in zip(headers.names, stated, strict=False) if u.strip("-")}
+            notes.append("The row below the header is read as units.")
+        elif top.is_label_row(place):
+            notes.append(f"Skipped a row of labels: {quoted(' | '.join(filled(rows[place])))}.")
+        else:
             break
-    return best
+        body = place + 1
+    return Layout(headers, body, units, tuple(notes), preamble)
 
 
-def _is_wordy(row: Row, options: ReadOptions) -> bool:
-    cells = _filled(row)
-    return not any(map(is_value, cells)) and not all(map(options.is_missing_number, cells))
+class _Top:
+    """The first rows, and the shape of the data among them."""
 
+    def __init__(
+        self, rows: Sequence[Row], options: ReadOptions, lines: Sequence[str], separator: str
+    ) -> None:
+        self._rows, self._options, self._lines, self._separator = rows, options, lines, separator
+        self.used = [place for place, row in enumerate(rows) if any(map(str.strip, row))]
 
-def _likely_header(rows: Sequence[Row], used: list[int], options: ReadOptions) -> int:
-    width = Counter(len(_filled(rows[place])) for place in reversed(used)).most_common(1)[0][0]
-    full = [p for p in used[:SEARCHED_ROWS] if len(_filled(rows[p])) > width / 2]
-    for at, place in enumerate(full[:-1]):
-        following = [rows[p] for p in full[at + 1 : at + 3]]
-        if _is_wordy(rows[place], options) and not any(_is_wordy(r, options) for r in following):
-            cells = _filled(rows[place])
-            units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells) / 2
-            return (
-                full[at - 1] if at and units and _is_wordy(rows[full[at - 1]], options) else place
-            )
-    return full[0]
+    def below(self, place: int) -> list[int]:
+        return [other for other in self.used if other > place][:_SAMPLED_ROWS]
 
+    def _data(self, places: Sequence[int]) -> list[int]:
+        """Those of the rows that hold values and have the usual number of cells."""
+        plain = [p for p in places if not self._rows[p][0].startswith(("# ", "##"))]
+        plain = [p for p in plain if self._rows[p][0] != "#"] or list(places)
+        valued = [p for p in plain if any(map(is_value, self._rows[p]))] or plain
+        widths = Counter(len(self._rows[place]) for place in valued)
+        width = max(widths, key=widths.__getitem__, default=0)
+        return [place for place in valued if len(self._rows[place]) == width]
 
-def _is_units_row(row: Row, following: Sequence[Row], options: ReadOptions) -> bool:
-    """Words above every column of numbers, where a row of data would have values."""
-    if set(_filled(row)) == {"-"}:
-        return True
-    if not _is_wordy(row, options) or row[0].startswith("#"):
-        return False
-    above_numbers = [
-        cell.strip()
-        for place, cell in enumerate(row)
-        if any(place < len(other) and is_value(other[place]) for other in following)
-    ]
-    words = [cell for cell in above_numbers if not options.is_missing_number(cell)]
-    if any(word.startswith(("<", ">")) for word in words):
-        return False
-    # One odd word could as well be a bad cell in the first row, which must not vanish.
-    return len(set(words)) > 1 or any(_UNIT.fullmatch(word) for word in words)
+    @property
+    def width(self) -> int:
+        return len(self._rows[self.first_row])
+
+    @cached_property
+    def first_row(self) -> int:
+        """The first row with values where the data have them."""
+        data = self._data(self.used)
+        sample = [self._rows[place] for place in data[:: len(data) // _SAMPLED_ROWS + 1]]
+        columns, cells = value_columns(sample), max(len(filled(row)) for row in sample)
+        for place in data:
+            row = self._rows[place]
+            words = sum(is_word(row[column], self._options) for column in columns)
+            if 2 * words < len(columns) and 2 * len(filled(row)) > cells:
+                return place
+        return data[0]
+
+    def names_in(self, place: int) -> list[str]:
+        written = [" ".join(cell.split()) for cell in self._rows[place]]
+        if self._separator == " " and len(written) > 1 and not written[0].strip("#"):
+            return written[1:]
+        return [re.sub("^# +", "", written[0]), *written[1:]]
+
+    def _spans(self, place: int) -> list[tuple[int, int]]:
+        line = re.sub("^#+ ", lambda mark: " " * len(mark[0]), self._lines[place])
+        return [word.span() for word in re.finditer(r"\S+", line)]
+
+    def _columns_under(self, place: int, other: int) -> list[int | None]:
+        """For each word of an aligned line, the word of another line that it stands over."""
+        spans = self._spans(other)
+        ends = [end for _, end in spans]
+        found = ((bisect(ends, start), end) for start, end in self._spans(place))
+        return [at if at < len(spans) and spans[at][0] < end else None for at, end in found]
+
+    def lines_up(self, place: int) -> bool:
+        if not (data := self._data(self.below(place))):
+            return True
+        written, row = self.names_in(place), self._rows[data[0]]
+        if self._separator != " ":
+            fits = not filled(row[len(written) :]) and len(filled(written)) <= len(row)
+            return fits and 2 * len(filled(written)) >= len(filled(row))
+        if len(written) == len(row) and re.match("#.*   ", self._lines[place]):
+            under = self._columns_under(place, data[0])
+            return all(column in (None, own) or column < own for own, column in enumerate(under))
+        return len(written) == len(row)
+
+    def has_row_names(self, place: int) -> bool:
+        """R writes a name before each row, and none above the names."""
+        below, written = self.below(place), self._rows[place]
+        if not (self._lines and below) or written[0].startswith("#"):
+            return False
+        names = [self._rows[p][0] for p in below if len(self._rows[p]) == len(written) + 1]
+        if len(set(names)) < len(below) or not any(self._rows[p][-1].strip() for p in below):
+            return False
+        if all(self._lines[p].startswith('"') for p in (place, *below)):
+            return True
+        # Between commas, the extra cell may be half of a number with a decimal comma.
+        counts = names == [str(count + 1) for count in range(len(names))]
+        return self._separator != "," and (counts or not any(map(is_value, names)))
+
+    def row_naming(self, names: Sequence[str]) -> int | None:
+        wanted = {loosely(name) for name in names}
+        best, most = None, (False, 0)
+        for place in self.used[:SEARCHED_ROWS] if wanted else ():
+            if most == (True, len(wanted)) and any(map(is_value, self._rows[place])):
+                break
+            cells = filled(self.names_in(place))
+            found = len(wanted & {alias for cell in cells for alias in aliases(cell)[2:]})
+            if found and (len(cells) > 1 or len(self._rows[self.used[-1]]) == 1):
+                score = (self.lines_up(place) or self.has_row_names(place), found)
+                # A title may use the names too; the header is the nearer to the data.
+                if score > most or score == most == (True, len(wanted)):
+                    best, most = place, score
+        return best
+
+    def likely_header(self) -> int | None:
+        first = self.first_row
+        row, following = self._rows[first], [self._rows[p] for p in self.below(first)]
+        columns = [column for column in value_columns(following) if column < len(row)]
+        above = [place for place in self.used if place < first]
+        fitting = [p for p in above[-4:] if self.lines_up(p) or self.has_row_names(p)]
+        wordy = [p for p in fitting if any(is_word(c, self._options) for c in self._rows[p])]
+        for place, before in reversed([*zip(wordy, [None, *wordy], strict=False)]):
+            is_extra = before is not None and before == place - 1 and self._is_extra(place, before)
+            if not is_extra and not any(map(is_value, self._rows[place][1:2] if before else ())):
+                return place
+        previous = self._rows[first - 1] if first and self._separator != " " else [""]
+        if len(filled(previous)) > 1 and not previous[0].startswith("#") and not wordy:
+            return first - 1  # Its rows will be refused for their extra cells.
+        years = [sum(bool(_YEAR.fullmatch(cell)) for cell in r) for r in (row, *following[:1])]
+        has_words = any(is_word(row[column], self._options) for column in columns)
+        is_header = has_words or not any(map(is_value, row)) or years[0] > years[-1] + 1
+        return first if is_header else None
+
+    def _is_extra(self, place: int, header: int) -> bool:
+        marked = any(_SURVEY_MARK.fullmatch(c) for p in (place, place + 1) for c in self._rows[p])
+        return marked or self.units_in(place, header) is not None
+
+    def _over_values(self, place: int, row: Row) -> list[str]:
+        """The row's cells over the columns of values, if it has no value itself."""
+        if any(map(is_value, row)) or row[0].startswith("#"):
+            return []
+        columns = value_columns([self._rows[p] for p in self._data(self.below(place))])
+        return [row[column].strip() for column in columns if column < len(row)]
+
+    def units_in(self, place: int, header: int) -> list[str] | None:
+        row = list(self._rows[place])
+        if self._separator == " " and len(row) < len(self.names_in(header)):
+            under = dict(zip(self._columns_under(place, header), row, strict=False))
+            row = [under.get(column, "") for column in range(len(self._rows[header]))]
+        cells = [c for c in self._over_values(place, row) if not self._options.is_missing_number(c)]
+        if not cells and set(filled(row)) != {"-"}:
+            return None
+        units = sum(bool(_UNIT.fullmatch(c)) and is_word(c, self._options) for c in cells)
+        if 2 * units < len(cells):
+            return None
+        return [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in row]
+
+    def is_label_row(self, place: int) -> bool:
+        """A survey tool's own row, or a different phrase over each column of numbers."""
+        cells = self._over_values(place, self._rows[place])
+        if not cells:
+            return False
+        following = self._rows[self.below(place)[0]]
+        if any(map(_SURVEY_MARK.fullmatch, (*self._rows[place], *following))):
+            return True
+        words = {cell for cell in cells if is_word(cell, self._options)}
+        return len(words) == len(cells) > 1 and 2 * sum(" " in w for w in words) >= len(words)

@@ -1,85 +1,135 @@
-"""Recognising totals, subtotals and means that a spreadsheet has put among the data."""
+"""Totals, means and the like among the data: a row is one when its label and its numbers say so."""
 
-import math
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from operator import or_
 
-from slopewise.tables.sources.layout import Row, is_value
+import numpy as np
+import polars as pl
+
+from slopewise.arrays import Array
+from slopewise.errors import DataError
+from slopewise.tables.cells import Cells
+from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
+from slopewise.tables.sources.source import Selection, Source
+from slopewise.tables.sources.summary_proof import LABEL, Claim, Verdict, verdicts
 from slopewise.tables.typing import numerals
+from slopewise.words import listed, quoted
 
-_TOTAL = r"(?:grand |sub-? ?)?(?:totals?|totale|totaal|sum|summe|summa|suma|somme|gesamt|insgesamt)"
-TOTAL_LABEL = rf"(?i)^(?:{_TOTAL}(?:[ :(].*)?|.* {_TOTAL}:?|合计|合計|итого|σ)$"
-is_total = re.compile(TOTAL_LABEL).match
-_is_bare_total = re.compile(rf"(?i){_TOTAL}:?").fullmatch
-_MEAN = "mean|average|avg|mittelwert|moyenne|all|overall"
-_is_mean = re.compile(f"(?i)(?:{_MEAN}):?").fullmatch
-_is_statistic = re.compile(rf"(?i)(?:{_MEAN}|median|sd|std\.? ?dev\.?|min|max|count):?").fullmatch
-
-Rows = Sequence[Row]
+LABEL_COLUMNS = 3
+_LAST_ROWS = 100
+_REREAD_ROWS, _REREAD_COLUMNS = 100_000, 50
 
 
-def label_of(row: Row) -> str:
-    return next((cell.strip() for cell in row if cell.strip()), "")
+def labels_in(columns: Sequence[Cells]) -> dict[int, str]:
+    """The places of the rows that have a summary's label in one of these columns."""
+    labels: dict[int, str] = {}
+    for column in columns:
+        if isinstance(column, pl.Series) and not column.dtype.is_temporal():
+            texts = column.cast(pl.String)
+            places = texts.str.contains(LABEL).arg_true()
+            # Each summary needs a row to sum up, so these are mostly the levels of a category.
+            if len(places) > max(_LAST_ROWS, len(texts) * 0.6):
+                places = places.filter(texts.gather(places).is_unique()).tail(_LAST_ROWS)
+            if len(places):
+                labels = (
+                    dict(zip(places, texts.gather(places).str.strip_chars(), strict=True)) | labels
+                )
+    return labels
 
 
-def is_summary(label: str) -> bool:
-    return bool(is_total(label) or _is_statistic(label))
+def read_data(source: Source, selection: Selection) -> tuple[Pieces, list[str]]:
+    """The rows that are data, and notes on any that might not be."""
+    totals = source.dialect.options.totals
+    if selection.every_row or totals == "keep":
+        return source.read(selection), []
+    pieces, labels = _labelled(source, selection)
+    if not labels:
+        return pieces, []
+    length = sum(receipt.rows for receipt in pieces.receipts)
+    evidence, headers = pieces, selection.needed
+    if length <= _REREAD_ROWS:
+        headers = tuple(dict.fromkeys((*headers, *source.usable[:_REREAD_COLUMNS])))
+        evidence = source.read(replace(selection, spare=headers))
+    mark = source.dialect.decimal or ("," if source.dialect.semicolons else ".")
+    blocks = (np.column_stack([_numbers(p.cells[h], mark) for h in headers]) for p in evidence)
+    found = verdicts(blocks, labels)
+    skipped = [row for row, verdict in found.items() if totals or verdict == Verdict.SUMMARY]
+    doubted = [row for row, verdict in found.items() if verdict == Verdict.DOUBTFUL]
+    if doubted and not totals:
+        raise DataError(
+            f"Row {doubted[0]} is labelled {quoted(labels[doubted[0]])}, but its numbers do not "
+            "prove that it sums up other rows. Say what it is: --totals skip leaves it out, and "
+            "--totals keep fits it."
+        )
+    notes = []
+    if kept := dict.fromkeys(quoted(labels[row]) for row in sorted(found.keys() - set(skipped))):
+        notes.append(
+            f"Kept as data, since the numbers do not sum up other rows: {listed(kept)}. "
+            "--totals skip leaves such rows out."
+        )
+    if not skipped:
+        return pieces, notes
+    # A frame's rows must keep their numbers, so one in its midst is emptied and not removed.
+    emptied = source.dialect.typed and min(skipped) <= length - len(skipped)
+    named = listed(dict.fromkeys(quoted(labels[row]) for row in skipped))
+    if emptied:
+        notes.append(f"The summary rows ({named}) are read as missing; --totals keep fits them.")
+    without = partial(_without, np.array(skipped), labels, emptied)
+    return LocalPieces.collect(map(without, pieces)), notes
 
 
-def _number(row: Row, place: int, mark: str) -> float | None:
-    return numerals.values_by_mark(row[place]).get(mark) if place < len(row) else None
+def _labelled(source: Source, selection: Selection) -> tuple[Pieces, dict[int, str]]:
+    """The pieces, and the summary labels by row number. Text sources see them as they parse."""
+    leading: list[str] = []
+    if source.dialect.typed:
+        with suppress(DataError):
+            first = source.usable[:LABEL_COLUMNS]
+            leading = sorted(source.head(first).receipt.unsettled, key=first.index)
+    pieces = source.read(replace(selection, spare=(*selection.spare, *leading)))
+    labels, rows = dict[int, str](), 0
+    for receipt in pieces.receipts:
+        labels |= {rows + place + 1: label for place, label in receipt.labels.items()}
+        rows += receipt.rows
+    if leading:
+        labels |= pieces.fold(partial(_typed_labels, leading), or_)
+    last = np.arange(max(0, rows - 8), rows) + 1
+    if (names := source.row_names(last)) and any(map(Claim.of, names)):
+        names = source.row_names(np.arange(rows) + 1)
+        labels |= {p + 1: label for p, label in labels_in([pl.Series(names)]).items()}
+    return pieces, labels
 
 
-def _columns(row: Row, others: Rows, mark: str) -> Iterator[tuple[float, float, list[float]]]:
-    """Each number of the row, its rounding, and the other rows' numbers in its column."""
-    for place, cell in enumerate(row):
-        if (stated := _number(row, place, mark)) is not None:
-            decimals = re.search(rf"[{mark}](\d+)", cell)
-            rounding = 0.51 * 10.0 ** -len(decimals[1]) if decimals else 0.51
-            column = (_number(other, place, mark) for other in others)
-            yield stated, rounding, [v for v in column if v is not None and math.isfinite(v)]
+def _typed_labels(headers: Sequence[str], piece: Piece) -> dict[int, str]:
+    """A frame's text is slow to convert, and where there are summaries one is near an end."""
+    rows = piece.receipt.rows
+    ends = np.append(0, np.arange(rows - _LAST_ROWS, rows)) if rows > _REREAD_ROWS else None
+    if ends is not None and not labels_in([piece.take(header, ends) for header in headers]):
+        return {}
+    found = labels_in([piece.cells[header] for header in headers])
+    return {piece.first + place: label for place, label in found.items()}
 
 
-def sums(row: Row, others: Rows, mark: str) -> bool:
-    """Whether at least half of the row's numbers are the other rows' sums; rates never are."""
-    agreeing = [
-        bool(values) and math.isclose(stated, sum(values), rel_tol=1e-6, abs_tol=slack)
-        for stated, slack, values in _columns(row, others, mark)
-    ]
-    return 2 * sum(agreeing) >= len(agreeing)
+def _numbers(cells: Cells, mark: str) -> Array:
+    if isinstance(cells, pl.Series):
+        cells = numerals.parse_numbers(cells.cast(pl.String).str.strip_chars(), mark).to_numpy()
+    return np.where(np.isfinite(cells), cells, np.nan)
 
 
-def _averages(row: Row, others: Rows, mark: str) -> bool:
-    return all(
-        len(values) > 1 and abs(stated - sum(values) / len(values)) <= slack
-        for stated, slack, values in _columns(row, others, mark)
-    )
-
-
-def _exceeds(row: Row, others: Rows, mark: str, times: float) -> bool:
-    """Whether one of the row's numbers is far beyond the other rows', as a total would be."""
-    return any(
-        abs(stated) > times * max(map(abs, values), default=math.inf)
-        for stated, _, values in _columns(row, others, mark)
-    )
-
-
-def summarises(row: Row, above: Rows, mark: str) -> bool | None:
-    """Whether a closing row labelled as a summary is one; None for a "Total" that is no sum."""
-    label = label_of(row)
-    total, bare = is_total(label), _is_bare_total(label)
-    labels = list(map(label_of, above))
-    if not total and label in labels:
-        return False  # A level of a category, such as "Average".
-    others = [other for other, name in zip(above, labels, strict=True) if not is_summary(name)]
-    if not others or (total and not bare and label in labels):
-        return False
-    # A word in a column of numbers or dates cannot be data.
-    if is_value(labels[0]) or ((bare or _is_mean(label)) and _averages(row, others, mark)):
-        return True
-    if not total:
-        # "Max" may be a name, but not in a run of summary rows.
-        return is_summary(labels[-1]) or bool(_is_mean(label) and sums(row, others, mark))
-    if sums(row, others, mark) or _exceeds(row, others, mark, 1.5 if bare else 10):
-        return True
-    return None if bare else False
+def _without(rows: Array, labels: Mapping[int, str], emptied: bool, piece: Piece) -> Piece:
+    numbers = np.arange(piece.receipt.rows) + piece.first
+    summary, receipt = np.isin(numbers, rows), piece.receipt
+    cells: dict[str, Cells] = {}
+    for header, held in piece.cells.items():
+        if isinstance(held, pl.Series):
+            gaps = np.flatnonzero(summary)
+            cells[header] = held.clone().scatter(gaps, None) if emptied else held.filter(~summary)
+        else:
+            cells[header] = np.where(summary, np.nan, held) if emptied else held[~summary]
+    if not emptied:
+        reasons = Counter(f"the summary row {quoted(labels[row])}" for row in numbers[summary])
+        receipt = replace(receipt, rows=int((~summary).sum()), skipped=receipt.skipped + reasons)
+    return Piece(cells, receipt)

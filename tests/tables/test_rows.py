@@ -1,0 +1,144 @@
+"""Which rows are data: none is lost, and no summary is fitted."""
+
+import csv
+import io
+import random
+import re
+import time
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from helpers import estimates
+
+import slopewise
+from slopewise.tables.sources import delimited
+
+LABELS = [
+    *("Total knee", "Total Recall", "Total", "Sum 41", "Mean Girls", "Mean", "Average", "Max"),
+    *("SD", "N", "All", "Subtotal", "Grand total", "#1", "# 7", "#", "Note: late", "Source", "*"),
+    *("x", "y", "name", "", "ND", "kg", "(m)", "x^2", "a,b", "a;b;c", 'say "hi"', "two\nlines"),
+    *("東京", "2020", "1,5", "sep=;", "Response", "column1", "-", "a b c d e", "{", "a\tb"),
+]
+
+
+def points(seed, count=12):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(1, 50, count).round(1)
+    return np.column_stack([x, (3 + 2 * x + rng.normal(0, 4, count)).round(2)])
+
+
+def as_csv(rows):
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def assert_fits(data, xy, **options):
+    fit = slopewise.fit("y ~ x", data, checks=False, **options)
+    assert fit.to_dict()["rows"]["used"] == len(xy)
+    assert estimates(fit) == pytest.approx(np.polyfit(*xy.T, 1)[::-1])
+    return fit
+
+
+@pytest.fixture(params=["csv", "xlsx", "pandas", "polars"])
+def table(request, write, tmp_path):
+    def made(header, rows):
+        if request.param == "csv":
+            return write(as_csv([header, *rows]))
+        frame = pd.DataFrame(rows, columns=header)
+        if request.param == "xlsx":
+            frame.to_excel(path := tmp_path / "d.xlsx", index=False, engine="xlsxwriter")
+            return path
+        return frame if request.param == "pandas" else pl.DataFrame(frame.to_dict("list"))
+
+    return made
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_text_in_the_label_column_gives_the_same_fit(seed, write):
+    for trial in range(25):
+        pick, xy = random.Random(100 * seed + trial), points(100 * seed + trial)
+        pool = pick.sample(LABELS, pick.choice([1, 3, 12]))
+        rows = [[pick.choice(pool), *row] for row in xy]
+        assert_fits(write(as_csv([["name", "x", "y"], *rows])), xy)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_line_is_used_dropped_or_skipped_with_a_reason(seed, write):
+    pick, xy = random.Random(seed), points(seed, 15)
+    lines, extras = ["name,x,y"], ["", ",,", "# checked", "name,x,y", "lost,NA,", "#9,,"]
+    for group in np.split(xy, 3):
+        for x, y in group:
+            lines += [f"s{len(lines)},{x},{y}", *pick.sample(extras, pick.choice([0, 0, 1]))]
+        lines += ["Total,{:.1f},{:.2f}".format(*group.sum(axis=0))] * (seed % 2)
+    lines += ["Source: the lab"]
+    fit = assert_fits(write("\n".join(lines)), xy)
+    said = next(note for note in fit.notes if note.startswith("Skipped"))
+    counts = re.findall(r"(\d+) (?:blank row|comment line|repeated header|footnote|times)", said)
+    dropped = len(fit.to_dict()["rows"]["dropped_rows"])
+    assert dropped == sum(line in extras[-2:] for line in lines)
+    assert len(xy) + dropped + sum(map(int, counts)) == len(lines) - 1
+
+
+@pytest.mark.parametrize("labels", ["Mean SEM", "Median", "n Average SD CV% Min Max", "Sum", "SD"])
+def test_statistics_below_the_data(labels, table):
+    xy = points(1)
+    sd = xy.std(axis=0, ddof=1)
+    values = {"Mean": xy.mean(0), "Average": xy.mean(0), "SD": sd, "SEM": sd / 12**0.5}
+    values |= {"Median": np.median(xy, 0), "n": np.full(2, 12.0), "CV%": 100 * sd / xy.mean(0)}
+    values |= {"Min": xy.min(0), "Max": xy.max(0), "Sum": xy.sum(0)}
+    rows = [[f"s{n}", *row] for n, row in enumerate(xy)]
+    rows += [[label, *values[label].round(2)] for label in labels.split()]
+    fit = assert_fits(table(["id", "x", "y"], rows), xy)
+    assert labels.split()[0] in " ".join(fit.notes)
+
+
+def test_nested_subtotals_in_the_second_column(table):
+    xy, rows = points(2, 16), []
+    for name, region in zip("NS", np.split(xy, 2), strict=True):
+        for town in np.split(region, 2):
+            rows += [[name, f"shop {n}", *row] for n, row in enumerate(town)]
+            rows += [[name, "Total", *town.sum(0).round(2)]]
+        rows += [[f"{name} total", "", *region.sum(0).round(2)]]
+    rows += [["Grand total", "", *xy.sum(0).round(2)]]
+    assert_fits(table(["region", "shop", "x", "y"], rows), xy)
+
+
+def test_a_total_above_the_data_or_in_an_index(table):
+    xy = points(3)
+    rows = [["Total", *xy.sum(0).round(2)], *([f"s{n}", *row] for n, row in enumerate(xy))]
+    assert_fits(table(["id", "x", "y"], rows), xy)
+    frame = pd.DataFrame(xy, columns=["x", "y"])
+    frame.loc["mean"] = frame.mean()
+    assert_fits(frame, xy)
+
+
+def test_a_label_alone_removes_nothing_and_says_so(write):
+    xy = points(4)
+    path = write(as_csv([["id", "x", "y"], *(["a", *r] for r in xy[:-1]), ["Total", *xy[-1]]]))
+    assert "Kept as data" in " ".join(assert_fits(path, xy).notes)
+    assert_fits(path, xy[:-1], totals="skip")
+
+
+def test_subtotals_across_the_parts_of_a_long_file(write, monkeypatch):
+    monkeypatch.setattr(delimited, "PART_BYTES", 40_000)
+    xy, rows = points(5, 12_000), [["region", "shop", "x", "y"]]
+    for group in np.split(xy, 4):
+        rows += [*(["N", "shop", *row] for row in group), ["N", "Total", *group.sum(0).round(2)]]
+    assert_fits(write(as_csv(rows)), xy)
+
+
+@pytest.mark.parametrize("label", ["Total protein", "Total {}"])
+def test_many_rows_labelled_total_are_quick(label, write):
+    xy = points(6, 10_000)
+    rows = [[label.format(n) if n % 2 else "Albumin", *row] for n, row in enumerate(xy)]
+    started = time.process_time()
+    assert_fits(write(as_csv([["test", "x", "y"], *rows])), xy)
+    assert time.process_time() - started < 10
+
+
+def test_predict_answers_for_every_row(write):
+    fit = slopewise.fit("y ~ x", dict(zip("xy", points(7).T, strict=True)))
+    new = write("id,x\na,10.5\nb,20.25\n#3,5\nTotal,35.75\nMean,11.92\n")
+    assert len(fit.predict(new).to_dict()["predictions"]) == 5
