@@ -45,6 +45,8 @@ FILES = {
     "second table, padded": PLAIN + ",\nAnnual,\nx,y\n1,9\n2,7\n",
     "second table, wider": PLAIN + "\na,b,c\n1,9,3\n2,7,3\n",
     "second table, aligned": "x y\n" + lines("{x} {y}") + "\nThe annual means\nx y\n1 9\n2 7\n",
+    "text and one decimal comma": "a;b;c;d;x;y\n" + lines("p;q;r;s;{x};{y}").replace(".", ","),
+    "lists in a cell": "tags,x,y\n" + lines("1;2;3,{x},{y}"),
     "decimal commas and spaces": "x y\n" + lines("{x}.0 {y}").replace(".", ","),
 }
 
@@ -90,6 +92,12 @@ def test_a_comment_over_the_wrong_columns_is_no_header(comment, write):
     with pytest.raises(slopewise.DataError, match=r"line up.*--header-line 0"):
         slopewise.fit("y ~ x", path)
     assert_line(path, "column3 ~ column2", header_line=0)
+
+
+def test_sparse_first_rows_are_not_a_title(write):
+    rows = "1,,,,\n2,,,,\n" + lines("{n},{x},{y},1,1")
+    for content, formula in ((rows, "column3 ~ column2"), ("n,x,y,a,b\n" + rows, "y ~ x")):
+        assert assert_line(write(content), formula).to_dict()["rows"]["dropped_rows"] == [1, 2]
 
 
 def test_decimal_commas_between_commas_are_not_row_names(write):

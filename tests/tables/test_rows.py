@@ -67,17 +67,20 @@ def test_any_text_in_the_label_column_gives_the_same_fit(seed, write):
 @pytest.mark.parametrize("seed", range(40))
 def test_every_line_is_used_dropped_or_skipped_with_a_reason(seed, write):
     pick, xy = random.Random(seed), points(seed, 15)
-    lines, extras = ["name,x,y"], ["", ",,", "# checked", "name,x,y", "lost,NA,", "#9,,"]
+    lines, extras = (
+        ["name,x,y", "first,1,NA"],
+        ["", ",,", "# checked", "name,x,y", "lost,NA,", "#9,,"],
+    )
     for group in np.split(xy, 3):
         for x, y in group:
-            lines += [f"s{len(lines)},{x},{y}", *pick.sample(extras, pick.choice([0, 0, 1]))]
+            lines += [*pick.sample(extras, pick.choice([0, 0, 1])), f"s{len(lines)},{x},{y}"]
         lines += ["Total,{:.1f},{:.2f}".format(*group.sum(axis=0))] * (seed % 2)
     lines += ["Source: the lab"]
     fit = assert_fits(write("\n".join(lines)), xy)
     said = next(note for note in fit.notes if note.startswith("Skipped"))
     counts = re.findall(r"(\d+) (?:blank row|comment line|repeated header|footnote|times)", said)
     dropped = len(fit.to_dict()["rows"]["dropped_rows"])
-    assert dropped == sum(line in extras[-2:] for line in lines)
+    assert dropped == 1 + sum(line in extras[-2:] for line in lines)
     assert len(xy) + dropped + sum(map(int, counts)) == len(lines) - 1
 
 

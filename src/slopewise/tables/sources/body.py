@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import polars as pl
 
@@ -165,6 +166,8 @@ class Body:
         over = [c for c, below in zip(row, following, strict=False) if is_value(below) and c]
         if len(row) != len(following) or not over or len(set(over)) < len(over):
             return False
+        if self.spaced and 2 * len(over) < len(row):
+            return False  # Two lines of prose.
         has_words = all(is_word(cell, self.dialect.options) for cell in over)
         return has_words and bool(value_columns(rows[max(0, gap - 5) : gap]))
 
@@ -197,7 +200,7 @@ class Body:
             reason = self._reason_to_skip(row)
             if not reason and not self._is_footnote(rows, end - 1, first_holds_values):
                 break
-            if filled(row):
+            if filled(row) or skipped:
                 skipped[reason or "footnote"] += 1
             end -= 1
         return end
@@ -207,7 +210,8 @@ class Body:
         if width == 1 or not cells or not is_word(cells[0], self.dialect.options):
             return False
         worded = bool(_FOOTNOTE.match(cells[0]))
-        set_apart = not all(map(filled, rows[max(0, place - _TITLE_ROWS) : place]))
+        above = reversed(rows[max(0, place - _TITLE_ROWS) : place])
+        set_apart = not all(map(filled, takewhile(lambda r: not any(map(is_value, r)), above)))
         if values := sum(map(is_value, cells)):
             is_prose = self.spaced and 2 * values < len(cells) and first_holds_values
             return is_prose or (len(row) != width and worded and ":" in cells[0])

@@ -15,7 +15,13 @@ from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.blocks import BlockReader, decoded, split_rows
 from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.inputs import COPY_BYTES, File, line_too_long, private_copy
-from slopewise.tables.sources.layout import SEARCHED_ROWS, find_layout, is_value, value_columns
+from slopewise.tables.sources.layout import (
+    SEARCHED_ROWS,
+    find_layout,
+    is_position,
+    is_value,
+    value_columns,
+)
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.typing import numerals
 from slopewise.tables.typing.dialect import Dialect
@@ -158,24 +164,28 @@ def _separator(lines: Sequence[str], names: Sequence[str]) -> str:
     plain = [line for line in text.splitlines() if line.strip() and not line.startswith("# ")]
     if _is_one_column(plain, names):
         return "\t"
-    plain = plain[:: len(plain) // 30 + 1]
+    sample = plain[:: len(plain) // 30 + 1]
+    wordy = [line for line in plain if not re.search(r"\b\d+\b", line)]
+    is_spaced = re.search(r"\d +\S|\S +[-+]?\d|\bq q\b", text)
     scores = {",": 0.0}
-    for separator in (*_SEPARATORS, " "):
-        by_width = Counter[int]()
-        for line in plain:
-            if len(cells := line.split(separator.strip(" ") or None)) > 1:
+    for separator in (*_SEPARATORS, " ") if is_spaced else _SEPARATORS:
+        at, by_width = separator.strip(" ") or None, Counter[int]()
+        for line in sample:
+            if len(cells := line.split(at)) > 1:
                 by_width[len(cells)] += 20 + 100 * sum(map(is_value, cells[:12])) // len(cells[:12])
-        if by_width and (separator != " " or re.search(r"(?m)\d +\S|\S +[-+]?\d", text)):
+        for width, score in by_width.most_common(1):
+            has_header = any(len(line.split(at)) == width for line in wordy)
             # Spaces and commas also stand inside cells, so they need the better case.
-            weight = {" ": 0.75, ",": 0.9}.get(separator, 1)
-            scores[separator] = weight * max(by_width.values())
+            scores[separator] = (
+                score * (1 + 2 * has_header) * {" ": 0.5, ",": 0.6}.get(separator, 1)
+            )
     return max(scores, key=scores.__getitem__)
 
 
 def _is_one_column(lines: Sequence[str], names: Sequence[str]) -> bool:
     """Below a lone name, commas and spaces are part of the cells."""
     wanted = {loosely(name) for name in names}
-    if len(wanted) > 1 or any(re.fullmatch(r"column\d+", name) for name in wanted):
+    if len(wanted) > 1 or any(map(is_position, wanted)):
         return False
     for place, line in enumerate(lines[:10]):
         if re.search("[\t;|,]", line) or is_value(line):

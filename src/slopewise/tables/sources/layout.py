@@ -18,13 +18,14 @@ _SAMPLED_ROWS = 25
 # Only the shape of a number, date or time, with any sign or unit: typing reads it later.
 _VALUE = re.compile(
     r"[<>≤≥(+−-]{0,2} ?(?:[$€£¥₹₩₽₺]|[A-Z]{3} |[A-Z]{1,2}\$)? ?[+−-]?[.,]?\d"
-    r"(?:[\d.,:/'’\s+-]|[eETQM][+-]?\d|(?<=[-/ ])[A-Za-z]{3,9}[-/ ]\d)*+[^\d,;|\s]{0,5}"
+    r"(?:[\d.,:/'’+-]|\s(?=\d{3}|\d\d?:|\D)|[eETQM][+-]?\d|(?<=[-/ ])[A-Za-z]{3,9}[-/ ]\d)*+"
+    r"[^\d,;|\s]{0,5}"
     r"|[A-Z][a-z]{2,8}\.? \d\d?, \d{4}"
 )
 _NOT_MEASURED = re.compile(r"(?i)[<>≤≥].*|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|tntc|\*+|-+|not .*")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)"
-    r"|deg ?[CF]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?|ft|in|mph|(?:day|year|hour|point|minute|second)s"
+    r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|deg ?[CF]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?|ft|in"
+    r"|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)|mph|(?:day|year|hour|point|minute|second)s"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _SURVEY_MARK = re.compile(r'\{"ImportId":.*|(?:Open-Ended )?Response')
@@ -48,6 +49,10 @@ def is_word(cell: str, options: ReadOptions) -> bool:
     """Text that could not stand among numbers, even for one that is missing."""
     cell = cell.strip()
     return not (is_value(cell) or options.is_missing_number(cell) or _NOT_MEASURED.fullmatch(cell))
+
+
+def is_position(name: str) -> bool:
+    return bool(re.fullmatch(r"column\d+", name))
 
 
 def filled(row: Row) -> list[str]:
@@ -84,7 +89,7 @@ def find_layout(
         raise DataError(f"{file} has no rows. Export it again, with a header and data.")
     if options.header_line is None:
         header = top.row_naming(names)
-        header = top.likely_header() if header is None else header
+        header = top.likely_header(names) if header is None else header
     elif options.header_line == 0:
         header = None
     elif (header := options.header_line - 1) not in top.used:
@@ -131,7 +136,8 @@ class _Top:
         self.used = [place for place, row in enumerate(rows) if any(map(str.strip, row))]
 
     def below(self, place: int) -> list[int]:
-        return [other for other in self.used if other > place][:_SAMPLED_ROWS]
+        start = bisect(self.used, place)
+        return self.used[start : start + _SAMPLED_ROWS]
 
     def _data(self, places: Sequence[int]) -> list[int]:
         """Those of the rows that hold values and have the usual number of cells."""
@@ -142,22 +148,40 @@ class _Top:
         width = max(widths, key=widths.__getitem__, default=0)
         return [place for place in valued if len(self._rows[place]) == width]
 
+    @cached_property
+    def _all_data(self) -> list[int]:
+        return self._data(self.used)
+
     @property
     def width(self) -> int:
         return len(self._rows[self.first_row])
 
     @cached_property
+    def _valued(self) -> list[int]:
+        data = self._all_data
+        return value_columns([self._rows[p] for p in data[:: len(data) // _SAMPLED_ROWS + 1]])
+
+    def _balance(self, place: int) -> int:
+        """How many more values than words the row has, where the data have values."""
+        row = self._rows[place]
+        cells = [row[column] for column in self._valued if column < len(row)]
+        return sum(is_value(cell) - is_word(cell, self._options) for cell in cells)
+
+    def _first_with(self, values: float) -> int:
+        data = self._all_data
+        return next((place for place in data if self._balance(place) >= values), data[0])
+
+    @cached_property
     def first_row(self) -> int:
-        """The first row with values where the data have them."""
-        data = self._data(self.used)
-        sample = [self._rows[place] for place in data[:: len(data) // _SAMPLED_ROWS + 1]]
-        columns, cells = value_columns(sample), max(len(filled(row)) for row in sample)
-        for place in data:
-            row = self._rows[place]
-            words = sum(is_word(row[column], self._options) for column in columns)
-            if 2 * words < len(columns) and 2 * len(filled(row)) > cells:
-                return place
-        return data[0]
+        """Where the data start, if there is no header."""
+        first = self._first_with(min(1, len(self._valued)))
+        while first - 1 in self.used and len(row := self._rows[first - 1]) == len(
+            self._rows[first]
+        ):
+            if self._balance(first - 1) < 0 or is_comment(row, len(row)):
+                break
+            first -= 1
+        return first
 
     def names_in(self, place: int) -> list[str]:
         written = [" ".join(cell.split()) for cell in self._rows[place]]
@@ -217,28 +241,29 @@ class _Top:
                     best, most = place, score
         return best
 
-    def likely_header(self) -> int | None:
+    def likely_header(self, names: Sequence[str]) -> int | None:
+        """The last row above the data that has words over its columns of values."""
+        full = self._first_with(len(self._valued) / 2)
+        worded = [p for p in self.used if p < full and self._balance(p) < 0][-10:]
+        fitting = [p for p in worded if self.lines_up(p) or self.has_row_names(p)]
+        while len(fitting) > 1 and self._is_extra(fitting[-1], fitting[-2]):
+            fitting.pop()
+        if fitting:
+            return fitting[-1]
+        if any(map(is_position, names)):
+            return None
         first = self.first_row
-        row, following = self._rows[first], [self._rows[p] for p in self.below(first)]
-        columns = [column for column in value_columns(following) if column < len(row)]
-        above = [place for place in self.used if place < first]
-        fitting = [p for p in above[-4:] if self.lines_up(p) or self.has_row_names(p)]
-        wordy = [p for p in fitting if any(is_word(c, self._options) for c in self._rows[p])]
-        for place, before in reversed([*zip(wordy, [None, *wordy], strict=False)]):
-            is_extra = before is not None and before == place - 1 and self._is_extra(place, before)
-            if not is_extra and not any(map(is_value, self._rows[place][1:2] if before else ())):
-                return place
         previous = self._rows[first - 1] if first and self._separator != " " else [""]
-        if len(filled(previous)) > 1 and not previous[0].startswith("#") and not wordy:
+        if len(filled(previous)) > 1 and not previous[0].startswith("#"):
             return first - 1  # Its rows will be refused for their extra cells.
-        years = [sum(bool(_YEAR.fullmatch(cell)) for cell in r) for r in (row, *following[:1])]
-        has_words = any(is_word(row[column], self._options) for column in columns)
-        is_header = has_words or not any(map(is_value, row)) or years[0] > years[-1] + 1
-        return first if is_header else None
+        rows = [self._rows[place] for place in (first, *self.below(first)[:1])]
+        years = [sum(bool(_YEAR.fullmatch(cell)) for cell in row) for row in rows]
+        has_words = any(is_word(rows[0][column], self._options) for column in self._valued)
+        return first if has_words or not self._valued or years[0] > years[-1] + 1 else None
 
     def _is_extra(self, place: int, header: int) -> bool:
         marked = any(_SURVEY_MARK.fullmatch(c) for p in (place, place + 1) for c in self._rows[p])
-        return marked or self.units_in(place, header) is not None
+        return place == header + 1 and (marked or self.units_in(place, header) is not None)
 
     def _over_values(self, place: int, row: Row) -> list[str]:
         """The row's cells over the columns of values, if it has no value itself."""

@@ -196,7 +196,8 @@ def _reconciled(
     for row, label in sorted(labels.items()):
         verdict = found.get(row)
         if 2 * likely[label] < times[label]:
-            verdict = Verdict.ONLY_LABELLED if _UNMISTAKABLE(label) else None
+            is_level = times[label] > 1 and not re.fullmatch(_TOTAL, label, re.IGNORECASE)
+            verdict = Verdict.ONLY_LABELLED if not is_level and _UNMISTAKABLE(label) else None
         elif label in proved:
             verdict = Verdict.SUMMARY if verdict else Verdict.DOUBTFUL
         else:

@@ -20,25 +20,29 @@ from slopewise.tables.typing import numerals
 from slopewise.words import listed, quoted
 
 LABEL_COLUMNS = 3
-_LAST_ROWS = 100
+_RUN, _LAST_ROWS = 4, 100
 _REREAD_ROWS, _REREAD_COLUMNS = 100_000, 50
 
 
 def labels_in(columns: Sequence[Cells]) -> dict[int, str]:
     """The places of the rows that have a summary's label in one of these columns."""
-    labels: dict[int, str] = {}
+    found: list[tuple[int, str]] = []
     for column in columns:
         if isinstance(column, pl.Series) and not column.dtype.is_temporal():
             texts = column.cast(pl.String)
-            places = texts.str.contains(LABEL).arg_true()
-            # Each summary needs a row to sum up, so these are mostly the levels of a category.
-            if len(places) > max(_LAST_ROWS, len(texts) * 0.6):
-                places = places.filter(texts.gather(places).is_unique()).tail(_LAST_ROWS)
-            if len(places):
-                labels = (
-                    dict(zip(places, texts.gather(places).str.strip_chars(), strict=True)) | labels
+            if len(places := texts.str.contains(LABEL).arg_true()):
+                labels = texts.gather(places)
+                # What labels several rows running is a level of a category.
+                running = (places.diff(_RUN - 1) == _RUN - 1) & (
+                    labels.rle_id().diff(_RUN - 1) == 0
                 )
-    return labels
+                rare = ~labels.is_in(labels.filter(running).unique().implode())
+                found += zip(
+                    places.filter(rare), labels.filter(rare).str.strip_chars(), strict=True
+                )
+    # Of a row's labels the rarest counts, since "N" may be the region beside "Total".
+    times = Counter(label for _, label in found)
+    return dict(sorted(found, key=lambda pair: -times[pair[1]]))
 
 
 def read_data(source: Source, selection: Selection) -> tuple[Pieces, list[str]]:
