@@ -43,6 +43,8 @@ FILES = {
     "title with the names": "y, x\n" + PLAIN,
     "second table": PLAIN + "\nAnnual\nx,y\n1,9\n2,7\n",
     "second table, padded": PLAIN + ",\nAnnual,\nx,y\n1,9\n2,7\n",
+    "second table, by year": PLAIN + "\nBy year\n2019,2020\n1,9\n2,7\n",
+    "page titles": "Log\n" + PLAIN.replace("7,", "\nLog\nx,y\n7,"),
     "second table, wider": PLAIN + "\na,b,c\n1,9,3\n2,7,3\n",
     "second table, aligned": "x y\n" + lines("{x} {y}") + "\nThe annual means\nx y\n1 9\n2 7\n",
     "text and one decimal comma": "a;b;c;d;x;y\n" + lines("p;q;r;s;{x};{y}").replace(".", ","),
@@ -109,7 +111,7 @@ def test_a_second_table_in_a_long_file(write, monkeypatch):
     path = write("x,y\n" + lines("{x},{y}") * 3000 + "\nAnnual\nx,y\n" + "1,9\n" * 9000)
     assert_line(path, rows=18_000)
     monkeypatch.setattr(delimited, "PART_BYTES", 50_000)
-    with pytest.raises(slopewise.DataError, match=r"line 18004 .*second table"):
+    with pytest.raises(slopewise.DataError, match=r"Row 18001 .line 18004 .*second table"):
         slopewise.fit("y ~ x", path)
 
 

@@ -117,6 +117,12 @@ def test_a_total_above_the_data_or_in_an_index(table):
     assert_fits(frame, xy)
 
 
+def test_a_total_that_includes_a_value_now_missing(write):
+    xy = points(8)
+    rows = [["a", xy[0, 0], "NA"], *(["a", *r] for r in xy[1:]), ["Total", *xy.sum(0).round(2)]]
+    assert_fits(write(as_csv([["id", "x", "y"], *rows])), xy[1:])
+
+
 def test_a_label_alone_removes_nothing_and_says_so(write):
     xy = points(4)
     path = write(as_csv([["id", "x", "y"], *(["a", *r] for r in xy[:-1]), ["Total", *xy[-1]]]))

@@ -17,6 +17,7 @@ from slopewise.tables.sources.layout import (
     is_comment,
     is_value,
     is_word,
+    is_years,
     value_columns,
 )
 from slopewise.tables.sources.source import Selection
@@ -41,6 +42,7 @@ class Body:
     selection: Selection
     spaced: bool = False
     """Whether spaces separate the cells, so that a remark after the last looks like more."""
+    preamble: tuple[str, ...] = ()
 
     def piece(self, rows: list[Row], *, closing: bool, lines: Sequence[int] | None = None) -> Piece:
         """`closing` says that these are the last rows, where footnotes stand."""
@@ -106,8 +108,9 @@ class Body:
         self, rows: list[Row], closing: bool, kept: list[Row], skipped: Counter[str]
     ) -> None:
         end, width = len(rows), len(self.headers.names)
-        if second := self._second_table(rows, closing):
-            end = second
+        gap, doubtful = self._second_table(rows, closing)
+        end = gap or end
+        if gap and not doubtful:
             title = quoted(" ".join(filled(next(row for row in rows[end:] if filled(row)))))
             skipped[f"a second table of {counted(len(rows) - end, 'line')}, from {title} on"] += 1
         if closing:
@@ -120,6 +123,12 @@ class Body:
                 if len(row) != width:
                     row = self._resized(row, place, skipped)
             kept.append(row)
+        if doubtful:
+            raise _MalformedError(
+                doubtful,
+                "looks like the header of a second table. Save each table in a file of its own, "
+                "or choose the later one with --header-line.",
+            )
 
     def _reason_to_skip(self, row: Row) -> str | None:
         width = len(self.headers.names)
@@ -128,14 +137,16 @@ class Body:
             return None if has_cells and self.selection.every_row else "blank row"
         if is_comment(row, width) and not self.dialect.options.is_missing_number(row[0]):
             return "comment line"
-        return "repeated header" if self._is_heading(row) else None
+        is_title = self.preamble and " ".join(filled(row)) in self.preamble
+        is_title = is_title and (len(row) != width or not any(map(is_value, row)))
+        return "repeated header" if is_title or self._is_heading(row) else None
 
     def _is_heading(self, row: Row) -> bool:
         written = self.headers.written
         return row[0].strip() == written[0] and tuple(map(str.strip, row)) == written
 
-    def _second_table(self, rows: list[Row], closing: bool) -> int | None:
-        """Where a gap starts that has another header below it, and values below that."""
+    def _second_table(self, rows: list[Row], closing: bool) -> tuple[int, int]:
+        """Where a gap starts that has another header below it; and that header, if in doubt."""
         gap, width = None, len(self.headers.names)
         for place, row in enumerate(rows[:-1] if width > 1 else ()):
             is_full = len(row) == width if self.spaced else len(row) > 1 and row[0] and row[1]
@@ -148,18 +159,14 @@ class Body:
                 titled, same = any(map(filled, between)), self._is_heading(row)
                 related = len(row) != width or set(cells) & set(self.headers.written)
                 if closing and (titled or (related and not same)):
-                    return gap
+                    return gap, 0
                 if titled or not same:
-                    raise _MalformedError(
-                        place,
-                        "looks like the header of a second table. Save each table in a file of "
-                        "its own, or choose the later one with --header-line.",
-                    )
+                    return gap, place
             if not is_title or (cells and is_value(cells[0])) or self._is_heading(row or [""]):
                 gap = None
             elif gap is None or place - gap > _TITLE_ROWS:
                 gap = place if not cells or len(row) != width or gap else None
-        return None
+        return 0, 0
 
     def _heads(self, row: Row, following: Row, rows: list[Row], gap: int) -> bool:
         """Whether the row has different words wherever the next has values, as have those above."""
@@ -169,6 +176,7 @@ class Body:
         if self.spaced and 2 * len(over) < len(row):
             return False  # Two lines of prose.
         has_words = all(is_word(cell, self.dialect.options) for cell in over)
+        has_words = has_words or is_years(row, following)
         return has_words and bool(value_columns(rows[max(0, gap - 5) : gap]))
 
     def _resized(self, row: Row, place: int, skipped: Counter[str]) -> Row:

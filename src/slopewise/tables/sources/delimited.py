@@ -82,7 +82,7 @@ class DelimitedSource(Source):
         return self._body(Selection((), tuple(headers))).piece(rows, closing=whole or [] in rows)
 
     def _body(self, selection: Selection) -> Body:
-        return Body(self.headers, self.dialect, selection, spaced=self._separator == " ")
+        return Body(self.headers, self.dialect, selection, self._separator == " ", self.preamble)
 
     def parts(self, selection: Selection) -> Iterator[Part]:
         size, body = self._file.size, self._body(selection)
@@ -167,8 +167,11 @@ def _separator(lines: Sequence[str], names: Sequence[str]) -> str:
     sample = plain[:: len(plain) // 30 + 1]
     wordy = [line for line in plain if not re.search(r"\b\d+\b", line)]
     is_spaced = re.search(r"\d +\S|\S +[-+]?\d|\bq q\b", text)
+    present = [mark for mark in _SEPARATORS if mark in text] + [" "] * bool(is_spaced)
+    if present == [","]:
+        return ","
     scores = {",": 0.0}
-    for separator in (*_SEPARATORS, " ") if is_spaced else _SEPARATORS:
+    for separator in present:
         at, by_width = separator.strip(" ") or None, Counter[int]()
         for line in sample:
             if len(cells := line.split(at)) > 1:

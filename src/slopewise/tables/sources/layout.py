@@ -22,7 +22,7 @@ _VALUE = re.compile(
     r"[^\d,;|\s]{0,5}"
     r"|[A-Z][a-z]{2,8}\.? \d\d?, \d{4}"
 )
-_NOT_MEASURED = re.compile(r"(?i)[<>≤≥].*|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|tntc|\*+|-+|not .*")
+_NOT_MEASURED = re.compile(r"(?i)[<>≤≥].*|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|tntc|\*+|-+|not? .*")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|deg ?[CF]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?|ft|in"
     r"|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)|mph|(?:day|year|hour|point|minute|second)s"
@@ -53,6 +53,12 @@ def is_word(cell: str, options: ReadOptions) -> bool:
 
 def is_position(name: str) -> bool:
     return bool(re.fullmatch(r"column\d+", name))
+
+
+def is_years(row: Row, following: Row) -> bool:
+    """Whether the row has years for column names."""
+    years = [sum(bool(_YEAR.fullmatch(cell)) for cell in cells) for cells in (row, following)]
+    return years[0] > 1 and not years[1]
 
 
 def filled(row: Row) -> list[str]:
@@ -257,9 +263,8 @@ class _Top:
         if len(filled(previous)) > 1 and not previous[0].startswith("#"):
             return first - 1  # Its rows will be refused for their extra cells.
         rows = [self._rows[place] for place in (first, *self.below(first)[:1])]
-        years = [sum(bool(_YEAR.fullmatch(cell)) for cell in row) for row in rows]
         has_words = any(is_word(rows[0][column], self._options) for column in self._valued)
-        return first if has_words or not self._valued or years[0] > years[-1] + 1 else None
+        return first if has_words or not self._valued or is_years(rows[0], rows[-1]) else None
 
     def _is_extra(self, place: int, header: int) -> bool:
         marked = any(_SURVEY_MARK.fullmatch(c) for p in (place, place + 1) for c in self._rows[p])

@@ -105,6 +105,8 @@ class _Tally:
         agrees = stated & np.any([abs(row - e) <= slack for e in self.expected(claim)], axis=0)
         # A rate, a year or a running number is no statistic, and says nothing either way.
         silent = stated & ~agrees & (self.low <= row) & (row <= self.high + 1)
+        # Nor does a sum that may include a value that is now missing.
+        silent |= stated & ~agrees & (self.count < self.count.max()) & (claim.statistic == "sum")
         outside = (row < self.low) | (row > self.high)
         room = np.where(outside, np.fmax(abs(row), self.high - self.low), self.high - self.low)
         chance = np.fmin(1, 2 * slack / room)[agrees].prod() * (1 + silent.sum()) ** 2
@@ -115,7 +117,7 @@ class _Tally:
             return Verdict.SUMMARY
         largest = np.fmax(abs(self.low), abs(self.high))
         huge = claim.statistic == "sum" and (self.count > 2) & (abs(row) > 1.5 * largest)
-        near = huge & (abs(row - self.sum) < abs(self.sum) * (0.5 if plain else 0.02))
+        near = huge & (plain | (abs(row - self.sum) < 0.02 * abs(self.sum)))
         if proved or 2 * np.sum(near) >= stated.sum() or (plain and agrees[stated].all()):
             return Verdict.DOUBTFUL
         return None

@@ -88,18 +88,17 @@ def read_data(source: Source, selection: Selection) -> tuple[Pieces, list[str]]:
 
 def _labelled(source: Source, selection: Selection) -> tuple[Pieces, dict[int, str]]:
     """The pieces, and the summary labels by row number. Text sources see them as they parse."""
-    leading: list[str] = []
-    if source.dialect.typed:
-        with suppress(DataError):
-            first = source.usable[:LABEL_COLUMNS]
-            leading = sorted(source.head(first).receipt.unsettled, key=first.index)
+    leading = source.usable[:LABEL_COLUMNS] if source.dialect.typed else ()
+    if leading and source.paths and source.estimated_rows > _REREAD_ROWS:
+        leading = sorted(source.head(leading).receipt.unsettled)
     pieces = source.read(replace(selection, spare=(*selection.spare, *leading)))
     labels, rows = dict[int, str](), 0
     for receipt in pieces.receipts:
         labels |= {rows + place + 1: label for place, label in receipt.labels.items()}
         rows += receipt.rows
     if leading:
-        labels |= pieces.fold(partial(_typed_labels, leading), or_)
+        with suppress(DataError):  # A fault in a column that the model does not use stops nothing.
+            labels |= pieces.fold(partial(_typed_labels, leading), or_)
     last = np.arange(max(0, rows - 8), rows) + 1
     if (names := source.row_names(last)) and any(map(Claim.of, names)):
         names = source.row_names(np.arange(rows) + 1)
@@ -109,7 +108,7 @@ def _labelled(source: Source, selection: Selection) -> tuple[Pieces, dict[int, s
 
 def _typed_labels(headers: Sequence[str], piece: Piece) -> dict[int, str]:
     """A frame's text is slow to convert, and where there are summaries one is near an end."""
-    rows = piece.receipt.rows
+    rows, headers = piece.receipt.rows, [h for h in headers if h in piece.receipt.unsettled]
     ends = np.append(0, np.arange(rows - _LAST_ROWS, rows)) if rows > _REREAD_ROWS else None
     if ends is not None and not labels_in([piece.take(header, ends) for header in headers]):
         return {}
