@@ -36,6 +36,7 @@ class DelimitedSource(Source):
         rows, ends, _ = split_rows(islice(lines, 5 * HEAD_ROWS), self._separator)
         layout = find_layout(rows[: 2 * SEARCHED_ROWS], names, options, file.name)
         self.headers, self.units = layout.headers, layout.units
+        self.preamble = layout.preamble
         self._lines_above = ends[layout.body - 1] if layout.body else 0
         above = start[mark:].splitlines(keepends=True)[: self._lines_above]
         self._start = mark + sum(map(len, above))

@@ -27,6 +27,7 @@ class Layout:
     """How many rows stand above the data."""
     units: dict[str, str]
     notes: tuple[str, ...]
+    preamble: tuple[str, ...]
 
 
 def is_value(cell: str) -> bool:
@@ -53,6 +54,7 @@ def find_layout(
             f"Line {options.header_line} of {file} holds no header. Check --header-line."
         )
     notes = []
+    preamble = tuple(" ".join(_filled(rows[place])) for place in used if place < header)
     if above := used.index(header):
         notes.append(f"Skipped {counted(above, 'line')} above the header.")
     written = [" ".join(cell.split()) for cell in rows[header]]
@@ -61,15 +63,15 @@ def find_layout(
     if unnamed and not set(names) & set(written):
         written = [f"column{place + 1}" for place in range(len(written))]
         notes.append("There is no header, so the columns are called column1, column2 and so on.")
-        return Layout(Headers(written), header, {}, tuple(notes))
+        return Layout(Headers(written), header, {}, tuple(notes), preamble)
     headers = Headers(written)
     below = [place for place in used if place > header]
     if len(below) > 1 and _is_units_row(rows[below[0]], [rows[p] for p in below[1:6]], options):
         stated = (re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in rows[below[0]])
         units = {n: u for n, u in zip(headers.names, stated, strict=False) if u not in ("", "-")}
         notes.append("The row below the header is read as units.")
-        return Layout(headers, below[0] + 1, units, tuple(notes))
-    return Layout(headers, header + 1, {}, tuple(notes))
+        return Layout(headers, below[0] + 1, units, tuple(notes), preamble)
+    return Layout(headers, header + 1, {}, tuple(notes), preamble)
 
 
 def _row_naming(rows: Sequence[Row], used: list[int], names: Sequence[str]) -> int | None:

@@ -20,6 +20,7 @@ class SeveralSources(Source):
         decimal = marks.pop() if len(marks) == 1 else None
         self.dialect = replace(first.dialect, typed=typed, decimal=decimal)
         self.paths = tuple(path for source in sources for path in source.paths)
+        self.preamble = tuple(line for source in sources for line in source.preamble)
         self.estimated_rows = sum(source.estimated_rows for source in sources)
         notes = dict.fromkeys(note for source in sources for note in source.notes)
         self.notes = [f"{len(sources)} files are read as one table, in order.", *notes]

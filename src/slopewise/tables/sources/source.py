@@ -37,6 +37,8 @@ class Source(ABC):
     dialect: Dialect
     paths: tuple[str, ...] = ()
     notes: Sequence[str] = ()
+    preamble: tuple[str, ...] = ()
+    """The title and comment lines that were skipped above the data."""
     units: Mapping[str, str] = {}
     """Units from a units row or from the data's own type, by header."""
     estimated_rows: int = 0

@@ -44,6 +44,7 @@ class WorkbookSource(Source):
             ) from error
         layout = find_layout(_texts(self._rows[: 2 * SEARCHED_ROWS]), names, options, file.name)
         self.headers, self.units, self._start = layout.headers, layout.units, layout.body
+        self.preamble = layout.preamble
         self.dialect = Dialect(options, typed=False)
         self.estimated_rows = len(self._rows) - layout.body
         several = len(book.sheet_names) > 1 and options.sheet is None
