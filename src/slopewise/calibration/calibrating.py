@@ -15,7 +15,8 @@ from slopewise.calibration.weighting import Weighting, recommended_weights
 from slopewise.errors import DataError, FitError
 from slopewise.formula.expressions import Name, columns_of, evaluate, inverted
 from slopewise.narrative.parts import Interval, Verdict
-from slopewise.prediction.predicting import Batch, Predictor, weight_columns
+from slopewise.prediction.new_rows import weight_columns
+from slopewise.prediction.predicting import Batch, Predictor
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import Key
 from slopewise.units.labels import axis_label

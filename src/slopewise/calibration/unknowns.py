@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from slopewise import limits, words
-from slopewise.errors import DataError, UnitError
+from slopewise.errors import DataError
 from slopewise.formula.expressions import columns_of
 from slopewise.pipeline.result import Result
+from slopewise.prediction.new_rows import as_fitted, in_fitted_units
 from slopewise.tables.cells import as_text
 from slopewise.tables.chunks import concatenated
 from slopewise.tables.columns import Column, Key
@@ -83,7 +84,7 @@ def _from_table(
 ) -> tuple[list[Specimen], list[str], tuple[str, ...]]:
     target = columns_of(fit.model.design.formula.target)[0]
     fitted = fit.model.design.variables[target]
-    source = open_source(data, [target], options)
+    source = open_source(data, [target], as_fitted(fit, options))
     lone = target not in source.headers and "reading" in source.headers
     wants: dict[Key, Want] = {
         target: Want(source.headers.find("reading" if lone else target), like=fitted)
@@ -94,11 +95,7 @@ def _from_table(
     table = load(source, wants, [named] if named else [], [named] if named else [], every_row=True)
     if table.length > limits.GROUPS * 10:
         raise DataError(f"The unknowns have over {limits.GROUPS * 10:,} rows. Split the file.")
-    unit = table.columns[target].unit
-    if unit and fitted.unit and unit != fitted.unit:
-        raise UnitError(
-            f"The unknowns are in {unit}, but the standards in {fitted.unit}. Convert one."
-        )
+    table = in_fitted_units(fit, table)
     rows = concatenated(list(table.chunks()))
     names = [str(row) for row in rows.numbers()]
     if named:

@@ -106,7 +106,7 @@ def predict(
       slopewise predict model.json --at hours=3
       slopewise predict model.json new.csv --rows predictions.csv
     """
-    from slopewise.prediction.predicting import refuse_foreign
+    from slopewise.prediction.new_rows import refuse_foreign
     from slopewise.views import documents
 
     if bool(data) == bool(given["at"]):

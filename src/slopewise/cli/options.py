@@ -23,7 +23,7 @@ def option(name: str, kind: Any, metavar: str | None, text: str, *flags: str) ->
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=typed)
 
 
-_MISSING = "A spelling of 'no value', in place of the usual ones. Repeatable."
+_MISSING = "A further spelling of 'no value'. Repeatable. An empty one turns off the usual ones."
 FILE = [
     option("sheet", str, "NAME", "The sheet of a workbook, by name or number."),
     option("missing", list[str], "TEXT", _MISSING),

@@ -11,6 +11,7 @@ from slopewise.formula.expressions import Expression, Name, backticked, columns_
 from slopewise.formula.parser import parse_expression, parse_formula
 from slopewise.formula.terms import Formula, expand, too_many_terms
 from slopewise.formula.tree import Tree
+from slopewise.formula.whole_names import with_whole_names
 from slopewise.inference.choice import Choice
 from slopewise.model.spec import Spec, feature_keys
 from slopewise.narrative.setting import Setting
@@ -18,7 +19,8 @@ from slopewise.pipeline.labels import Labels, names_rows
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.spares import SpareColumns
 from slopewise.tables.columns import AsCategory, AsGroups, Key, name_of
-from slopewise.tables.loading import load, typed_cells, with_units
+from slopewise.tables.loading import load, typed_cells, with_wanted
+from slopewise.tables.names import aliases
 from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.source import Source
 from slopewise.tables.table import TypedTable
@@ -53,7 +55,7 @@ def bind(data: Any, formulas: Sequence[str | None], request: Request) -> Bound:
     source = open_source(
         data, [name for tree in trees if tree for name in tree.names], request.file_options
     )
-    return _Binder(source, request).bind(trees)
+    return _Binder(source, request).bind(formulas)
 
 
 class _Binder:
@@ -83,9 +85,17 @@ class _Binder:
         self._header_of[name] = header
         return name
 
-    def bind(self, trees: Sequence[Tree | None]) -> Bound:
+    def _tree(self, text: str) -> Tree:
+        headers = self._source.headers
+        names = (alias for header in headers.named for alias in aliases(header)[:2])
+        text, whole = with_whole_names(text, names, headers.__contains__)
+        self._notes += [f"{name} is read as the column of that name." for name in whole]
+        return parse_formula(text)
+
+    def bind(self, texts: Sequence[str | None]) -> Bound:
         request, source = self._request, self._source
-        formulas = [self._formula(tree or self._default_tree()) for tree in trees]
+        trees = (self._default_tree() if text is None else self._tree(text) for text in texts)
+        formulas = [self._formula(tree) for tree in trees]
         weights = self._weights and renamed(self._weights, self._name)
         named = request.counts, request.order, request.by, request.cluster
         counts, order, by, cluster = (name and self._name(name) for name in named)
@@ -132,7 +142,7 @@ class _Binder:
 
     def _add(self, table: TypedTable, key: Key) -> TypedTable:
         wants = {key: Want.of(key, self._source.headers.find(name_of(key)))}
-        return self._with_units(with_units(table.with_columns(wants), self._source, wants), wants)
+        return self._with_units(with_wanted(table, self._source, wants), wants)
 
     def _with_units(self, table: TypedTable, wants: dict[Key, Want]) -> TypedTable:
         columns = dict(table.columns)
@@ -141,7 +151,9 @@ class _Binder:
                 raise UnitError(
                     f"{key} holds dates, which count in days. Use --convert {key}=UNIT."
                 )
-            columns[key] = replace(columns[key], unit=self._units[wants[key].header] or None)
+            own, given = columns[key].unit, self._units[wants[key].header]
+            relabelled = (own, given) if own and own != given else columns[key].relabelled
+            columns[key] = replace(columns[key], unit=given or None, relabelled=relabelled)
         return replace(table, columns=columns) if self._units else table
 
     def _formula(self, tree: Tree) -> Formula:

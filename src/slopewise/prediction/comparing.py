@@ -21,7 +21,8 @@ from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.request import OUTLIERS, Request
 from slopewise.pipeline.result import Result
 from slopewise.prediction.folds import Folds
-from slopewise.prediction.predicting import Predictor, new_table
+from slopewise.prediction.new_rows import new_table
+from slopewise.prediction.predicting import Predictor
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import AsGroups, name_of
 from slopewise.tables.table import TypedTable

@@ -1,22 +1,20 @@
 """Predictions with their intervals, and a flag on each row that the data do not cover."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from slopewise import words
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
-from slopewise.errors import DataError, UnitError
-from slopewise.formula.expressions import Name, columns_of, evaluate
+from slopewise.formula.expressions import Name, evaluate
 from slopewise.formula.parser import parse_expression
 from slopewise.inference.covariance import t_multiplier
 from slopewise.model.encoding import Block, Encoder, refuse_undefined
 from slopewise.model.measures import Whitener
 from slopewise.pipeline.result import Result
+from slopewise.prediction.new_rows import weight_columns
 from slopewise.prediction.obstacles import (
     Obstacle,
     stopped_by,
@@ -24,14 +22,7 @@ from slopewise.prediction.obstacles import (
     unknown_values,
 )
 from slopewise.tables.chunks import Chunk
-from slopewise.tables.columns import Column, Key, name_of
-from slopewise.tables.loading import load
-from slopewise.tables.names import Headers
-from slopewise.tables.options import ReadOptions
-from slopewise.tables.sources.opening import open_source
-from slopewise.tables.table import TypedTable
-from slopewise.tables.typing.notation import Want
-from slopewise.units.labels import split_header
+from slopewise.tables.columns import Column, Key
 
 # Rounding must not push a row of the fitted data outside it.
 _SLACK = 1e-9
@@ -148,68 +139,3 @@ class Predictor:
                 values[change.column] = (values[change.column] - change.offset) / change.factor
         weights = evaluate(parse_expression(setting.weights), values)
         return np.asarray(noise / np.sqrt(np.where(weights > 0, weights, np.nan)))
-
-
-def weight_columns(result: Result) -> tuple[str, ...]:
-    weights = result.setting.weights
-    return columns_of(parse_expression(weights)) if weights else ()
-
-
-def refuse_foreign(result: Result, names: Iterable[str]) -> None:
-    """A value typed for a column that the model does not use is a slip, and is not ignored."""
-    features = map(name_of, result.model.design.inputs)
-    known = Headers(list(dict.fromkeys((*features, *weight_columns(result)))))
-    for name in names:
-        known.find(name if name in known else split_header(name)[0])
-
-
-def new_table(
-    result: Result, data: Any, options: ReadOptions, also: tuple[Key, ...] = ()
-) -> TypedTable:
-    """New rows, read as the fitted columns were. `also` are further columns of the fit."""
-    design = result.model.design
-    keys = (*design.inputs, *also)
-    names = list(dict.fromkeys(map(name_of, design.inputs)))
-    if isinstance(data, np.ndarray):
-        columns = data.T if data.ndim == 2 else [data]
-        if len(columns) != len(names):
-            raise DataError(f"Give an array with one column for each of {words.listed(names)}.")
-        data = dict(zip(names, columns, strict=True))
-    if isinstance(data, Mapping):
-        data = _broadcast(data)
-    source = open_source(data, list(map(name_of, keys)), options)
-    keys += tuple(name for name in weight_columns(result) if name in source.headers)
-    wants = {
-        key: Want(_header_for(name_of(key), source.headers), like=design.variables.get(key))
-        for key in keys
-    }
-    if not wants:
-        wants = {"": Want(source.headers.names[0], as_category=True, most_levels=10**6)}
-    table = load(source, wants, every_row=True)
-    for key in keys:
-        theirs, ours = table.columns[key].unit, design.variables.get(key, Column("groups")).unit
-        if theirs and ours and theirs != ours and table.columns[key].kind == "number":
-            raise UnitError(
-                f"{key} is in {theirs} here, but in {ours} in the model. "
-                f'Restate the model with --convert "{key}={theirs}".'
-            )
-    return table
-
-
-def _header_for(name: str, headers: Headers) -> str:
-    """A feature written with its unit also answers to its bare name."""
-    stem = split_header(name)[0]
-    return headers.find(stem if name not in headers and stem in headers else name)
-
-
-def _broadcast(columns: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A single value stands for a whole column."""
-    single = {name: values for name, values in columns.items() if _is_single(values)}
-    rows = max((len(values) for name, values in columns.items() if name not in single), default=1)
-    for name, value in single.items():
-        single[name] = value * np.ones(rows) if hasattr(value, "magnitude") else [value] * rows
-    return {**columns, **single}
-
-
-def _is_single(value: Any) -> bool:
-    return isinstance(value, str) or not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0

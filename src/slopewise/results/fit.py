@@ -97,7 +97,7 @@ class Fit(Result, Shown):
         self, data: Any, *, level: float | None = None, **options: Unpack[FileOptions]
     ) -> "Predictions":
         """Predict each row of a table, or of a dict such as `{"hours": [3, 8]}`."""
-        from slopewise.prediction.predicting import new_table
+        from slopewise.prediction.new_rows import new_table
         from slopewise.results.predictions import Predictions
 
         fit = self if level is None else self.at_level(level)

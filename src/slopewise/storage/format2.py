@@ -66,6 +66,9 @@ _COLUMN = record(
     origin=optional(WHOLE),
     days_a_unit=NUMBER,
     ids=optional(PACKED),
+    decimal=_MAYBE_TEXT,
+    missing=_TEXTS,
+    relabelled=_TEXTS,
 )
 _AXIS = record(Axis, centre=NUMBER, scale=NUMBER)
 _EFFECT = record(

@@ -53,6 +53,12 @@ class Column:
     days_a_unit: float = 1.0
     ids: Array | None = None
     """For groups: the number that stands for each, sorted. An unknown one gets the next code."""
+    decimal: str | None = None
+    """The decimal mark of the text that it was read from, where that is known."""
+    missing: tuple[str, ...] = ()
+    """The spellings of "no value" that were stated for it, by the user or by its file."""
+    relabelled: tuple[str, ...] = ()
+    """The unit that its file gave, and the one that the user put in its place."""
 
     @property
     def size(self) -> int:

@@ -2,20 +2,24 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from operator import add
 
 import numpy as np
 
 from slopewise.arrays import Array
-from slopewise.errors import DataError
+from slopewise.errors import DataError, UnitError
 from slopewise.files import located
 from slopewise.tables.columns import AsGroups, Column, Key
 from slopewise.tables.execution.pieces import LocalPieces, Piece
 from slopewise.tables.sources.source import Selection, Source
 from slopewise.tables.table import TypedTable
+from slopewise.tables.typing.declared import declared_codes
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
+from slopewise.tables.typing.numerals import is_currency
+from slopewise.units.changes import Change, change_of
 from slopewise.units.labels import split_header
 from slopewise.words import counted, listed
 
@@ -32,9 +36,7 @@ def load(
     every_row: bool = False,
 ) -> TypedTable:
     needed = tuple(dict.fromkeys(want.header for want in wants.values()))
-    as_text = {want.header for want in wants.values() if want.like and want.like.kind == "category"}
-    # Read as numbers, long ids would merge, and so would codes such as 250.1 and 250.10.
-    as_text |= {want.header for key, want in wants.items() if isinstance(key, AsGroups)}
+    as_text = {w.header for key, w in wants.items() if _needs_text(key, w, source.dialect)}
     pieces = source.read(
         Selection(needed, tuple(spare), frozenset(verbatim) - set(needed) | as_text, every_row)
     )
@@ -45,7 +47,7 @@ def load(
     notes = (*source.notes, *_skipped_note(skipped))
     inputs = tuple(path if path == "-" else located(path) for path in source.paths)
     table = TypedTable(pieces, source.dialect, length, notes=notes, inputs=inputs)
-    table = with_units(table.with_columns(wants), source, wants)
+    table = with_wanted(_with_declared_codes(table, source), source, wants)
     if not (source.dialect.typed or every_row) and source.dialect.options.totals != "keep":
         table = _without_unlabelled_total(table)
     if length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
@@ -53,13 +55,49 @@ def load(
     return table
 
 
-def with_units(table: TypedTable, source: Source, wants: Mapping[Key, Want]) -> TypedTable:
-    columns = dict(table.columns)
+def _needs_text(key: Key, want: Want, dialect: Dialect) -> bool:
+    """As plain numbers, 250.1 and 250.10 would be one level, and 1.100 could not be 1100."""
+    if want.like:
+        other_mark = want.like.decimal not in (None, dialect.decimal or ".")
+        return want.like.kind in ("category", "groups") or other_mark
+    return isinstance(key, AsGroups) or (want.as_category and not getattr(key, "season", None))
+
+
+def _with_declared_codes(table: TypedTable, source: Source) -> TypedTable:
+    options = table.dialect.options
+    if options.only_stated or not (codes := declared_codes(source.preamble)):
+        return table
+    note = (
+        f"The file says that {listed(codes, last='or')} means no value, so it is read as missing."
+    )
+    dialect = replace(table.dialect, options=options.with_missing(codes))
+    return replace(table, dialect=dialect, notes=(*table.notes, note))
+
+
+def with_wanted(table: TypedTable, source: Source, wants: Mapping[Key, Want]) -> TypedTable:
+    """With these columns typed, each knowing its unit and how new rows are to be read."""
+    units = {k: source.units.get(w.header) or split_header(w.header)[1] for k, w in wants.items()}
+    wants = {k: replace(w, unit=units[k]) for k, w in wants.items() if k not in table.columns}
+    table = table.with_columns(wants)
     for key, want in wants.items():
-        unit = source.units.get(want.header) or split_header(want.header)[1]
-        if unit and columns[key].kind == "number":
-            columns[key] = replace(columns[key], unit=unit)
-    return replace(table, columns=columns)
+        column = replace(table.columns[key], missing=table.dialect.options.missing or ())
+        stated = want.unit if column.kind == "number" else None
+        if stated and (not column.unit or is_currency(column.unit)):
+            column = replace(column, unit=stated)
+        table = replace(table, columns={**table.columns, key: column})
+        if stated and column.unit != stated:
+            # If the header's is no unit of the same kind, the cells' own is still true of them.
+            with suppress(UnitError):
+                table = converted(table, key, change_of(str(key), column.unit, stated))
+    return table
+
+
+def converted(table: TypedTable, key: Key, change: Change) -> TypedTable:
+    table = table.rescaled(key, change.new, change.factor, change.offset)
+    if (change.factor, change.offset) == (1, 0):
+        return table
+    note = f"{key} is written in {change.old}, and is converted to {change.new}."
+    return replace(table, notes=(*table.notes, note))
 
 
 def typed_cells(piece: Piece, header: str, dialect: Dialect) -> tuple[Column, Array]:
@@ -68,7 +106,7 @@ def typed_cells(piece: Piece, header: str, dialect: Dialect) -> tuple[Column, Ar
     if not len(cells) or (isinstance(cells, np.ndarray) and not dialect.options.missing_values):
         return Column("number"), np.asarray(cells)
     table = TypedTable(LocalPieces([piece]), dialect, len(cells)).with_columns(
-        {header: Want(header)}
+        {header: Want(header, unused=True)}
     )
     return table.columns[header], table.head(len(cells)).values[header]
 

@@ -114,7 +114,8 @@ class TypedTable:
             or options.missing_values
             or (want.like and want.like.kind != "number")
         }
-        columns = {**self.columns, **dict.fromkeys(wants, Column("number"))}
+        plain = Column("number", decimal=self.dialect.decimal)
+        columns = {**self.columns, **dict.fromkeys(wants, plain)}
         stored = {**self.stored, **{key: want.header for key, want in wants.items()}}
         table = replace(self, columns=columns, stored=stored)
         missing = {key: Counter[str]() for key in wants}
@@ -130,7 +131,7 @@ class TypedTable:
     ) -> "TypedTable":
         dialect = self.dialect
         surveys = self.pieces.fold(
-            lambda p: {k: survey(p.cells[w.header], p.first, dialect, w) for k, w in wants.items()},
+            lambda p: {k: survey(w.cells(p.cells), p.first, dialect, w) for k, w in wants.items()},
             lambda left, right: {k: left[k].merge(right[k], w) for k, w in wants.items()},
         )
         notations, notes = {}, list(self.notes)
@@ -145,7 +146,7 @@ class TypedTable:
 
         def convert(piece: Piece) -> dict[str, Cells]:
             return {
-                stored[key]: notations[key].values(piece.cells[want.header], dialect.options)
+                stored[key]: notations[key].values(want.cells(piece.cells), dialect.options)
                 for key, want in wants.items()
             }
 

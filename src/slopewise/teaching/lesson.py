@@ -20,7 +20,7 @@ from slopewise.pipeline.converting import convert
 from slopewise.pipeline.fitting import fit_bound, fit_data
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.result import Result
-from slopewise.prediction.predicting import new_table
+from slopewise.prediction.new_rows import new_table
 from slopewise.prediction.predictions import Forecast, Prediction
 from slopewise.tables.options import ReadOptions
 from slopewise.teaching import datasets

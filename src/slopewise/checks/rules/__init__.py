@@ -28,6 +28,7 @@ _FILES = {
     "wrong_tool": 52,
     "pile": 54,
     "lost_rows": 56,
+    "missing_code": 5,
 }
 _RANKED = [(import_module(f"{__name__}.{name}").RULE, rank) for name, rank in _FILES.items()]
 RULES: dict[str, Rule] = {rule.kind: rule for rule, _ in _RANKED}

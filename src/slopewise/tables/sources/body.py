@@ -13,6 +13,7 @@ from slopewise.tables.names import Headers
 from slopewise.tables.sources import summary_rows
 from slopewise.tables.sources.layout import Row, is_value
 from slopewise.tables.sources.source import Selection
+from slopewise.tables.typing import numerals
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.words import counted, quoted
 
@@ -71,6 +72,10 @@ class Body:
             if self.dialect.decimal == ",":
                 plain = texts.str.replace(",", ".", literal=True)
         floats = plain.cast(pl.Float64, strict=False)
+        if not self.dialect.decimal and numerals.may_group_thousands(texts):
+            return texts
+        if header not in self.selection.needed and numerals.may_be_codes(texts, floats):
+            return texts
         if floats.null_count() > texts.null_count():
             if not floats.count():
                 return texts

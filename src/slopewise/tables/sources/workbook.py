@@ -18,7 +18,7 @@ from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.inputs import COPY_BYTES, File
 from slopewise.tables.sources.layout import SEARCHED_ROWS, Row, find_layout
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
-from slopewise.tables.typing.dialect import Dialect
+from slopewise.tables.typing.dialect import in_one_notation
 from slopewise.words import listed, quoted
 
 _PART_ROWS = 50_000
@@ -45,7 +45,7 @@ class WorkbookSource(Source):
         layout = find_layout(_texts(self._rows[: 2 * SEARCHED_ROWS]), names, options, file.name)
         self.headers, self.units, self._start = layout.headers, layout.units, layout.body
         self.preamble = layout.preamble
-        self.dialect = Dialect(options, typed=False)
+        self._rows, self.dialect = in_one_notation(self._rows, options)
         self.estimated_rows = len(self._rows) - layout.body
         several = len(book.sheet_names) > 1 and options.sheet is None
         chosen = [f"Read the sheet {quoted(title)}; --sheet chooses another."] if several else []

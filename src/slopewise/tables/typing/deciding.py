@@ -1,6 +1,5 @@
 """From a column's survey to its type and notation, or to a message where it is ambiguous."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 from slopewise.errors import DataError, LimitError
@@ -8,7 +7,9 @@ from slopewise.tables.columns import Column
 from slopewise.tables.names import loosely
 from slopewise.tables.typing import dates, numerals
 from slopewise.tables.typing.dialect import Dialect
-from slopewise.tables.typing.notation import Notation, Want, numbered_level
+from slopewise.tables.typing.identifiers import refuse_inexact
+from slopewise.tables.typing.levels import by_value, fitted_levels, level_of, value_of
+from slopewise.tables.typing.notation import Notation, Want
 from slopewise.tables.typing.survey import Survey
 from slopewise.words import counted, listed, quoted
 
@@ -44,8 +45,12 @@ class Decision:
         counts, distinct = self.survey.counts, self.survey.distinct
         others = counts["text"] + counts["date"] + counts["clock"]
         if not counts["number"]:
-            return not others
+            # With no number beside them, stars or dashes of several kinds are levels.
+            signs = self.survey.missing.keys() - self.dialect.options.missing_levels(typed=False)
+            return not others and len(signs) < 2
         if not others:
+            if self.want.unused and _names_things(distinct):
+                return False
             codes = len(distinct) <= min(_MOST_CODED_LEVELS, counts["number"] / 2)
             written_as_text = self.dialect.typed and not counts["float"]
             return not (written_as_text and codes and all(map(str.isdecimal, distinct)))
@@ -82,22 +87,36 @@ class Decision:
                 f"{self.name} mixes {listed(sorted(symbols))}. Put it in one unit first, or "
                 f"write C({self.name}) if these are categories."
             )
-        if symbols & {"%", "‰"} and counts["symbol"] < counts["number"]:
+        if "no power" in self.survey.examples:
             raise DataError(
-                f"{self.name} has a percent sign in some cells ({self._place('symbol')}) and not "
-                "in others, which could be shares or percentages. Write them all one way."
+                f"In {self.name}, {self._place('lone power')} could be a power of ten or have a "
+                "footnote. Write it as a plain number."
             )
-        unit = next(iter(symbols), None)
-        if unit:
+        unit, like = next(iter(symbols), None), self.want.like
+        implied = unit == (self.want.unit or (like and like.unit))
+        lacking = counts["number"] - counts["symbol"] - counts["bare zero"]
+        if unit and lacking and not (implied or numerals.is_currency(unit)):
+            sign, doubt = quoted(unit), "which may be on another scale"
+            if unit == "%":
+                sign, doubt = "a percent sign", "which could be shares or percentages"
+            raise DataError(
+                f"{self.name} has {sign} in some cells ({self._place('symbol')}) and not in "
+                f"others, {doubt}. Write them all one way."
+            )
+        if unit and not (implied or self.want.unit):
             self.notes.append(f"The {unit} in the cells of {self.name} is taken as its unit.")
-        elif self.dialect.typed and counts["number"] > counts["float"] and not self.want.like:
+        elif self.dialect.typed and counts["number"] > counts["float"] and not (like or unit):
             self.notes.append(f"The text in {self.name} is read as numbers.")
-        return Notation(Column("number", unit), self._decimal_mark(), tuple(self.survey.missing))
+        mark = self._decimal_mark()
+        column = Column("number", unit, decimal=mark)
+        return Notation(column, mark or ".", tuple(self.survey.missing))
 
-    def _decimal_mark(self) -> str:
+    def _decimal_mark(self) -> str | None:
         examples, dialect = self.survey.examples, self.dialect
         shown = {mark: f"only {mark}" for mark in _MARKS if f"only {mark}" in examples}
-        if "fraction" in examples:
+        # Parts of a long file that were taken for plain numbers cannot settle a doubt in another.
+        grouped = bool(self.survey.counts["grouped"])
+        if "fraction" in examples and (dialect.decimal or "," in shown or not grouped):
             shown.setdefault(dialect.decimal or ".", "fraction")
         if len(shown) == 2:
             raise DataError(
@@ -110,22 +129,33 @@ class Decision:
                 f"{self.name} has {self._place(next(iter(shown.values())))}, which is not a "
                 f"number with a decimal {_MARKS[stated]}. Check --decimal."
             )
-        mark = stated or next(iter(shown), None) or dialect.decimal
+        like = self.want.like
+        proven = next(iter(shown), None)
+        if dialect.sheet and not dialect.decimal:
+            proven = None if proven == "." and "either ," in examples else proven
+            if proven == "," and "either ." in examples:
+                self._ask_for_mark(".")
+        fitted = like.decimal if like else None
+        assumed = fitted if fitted and self.want.stated else dialect.decimal or fitted
+        mark = stated or proven or assumed
         if not mark:
-            for unsure in (",", ".") if dialect.semicolons else (",",):
+            for unsure in (",", ".") if dialect.semicolons or grouped else (",",):
                 if f"either {unsure}" in examples:
-                    raise DataError(
-                        f"In {self.name}, {self._place(f'either {unsure}')} could have a decimal "
-                        f"{_MARKS[unsure]} or a thousands mark. Say which mark is the decimal "
-                        'one: --decimal "." or --decimal ",".'
-                    )
-            return "."
+                    self._ask_for_mark(unsure)
+            return "." if "either ." in examples else None
         group = "," if mark == "." else "."
         if f"either {group}" in examples:
             self.notes.append(f"In {self.name}, a {_MARKS[group]} is read as a thousands mark.")
         elif mark == "," and dialect.decimal != "," and "only ," in examples:
             self.notes.append(f"In {self.name}, a comma is read as the decimal mark.")
         return mark
+
+    def _ask_for_mark(self, unsure: str) -> None:
+        raise DataError(
+            f"In {self.name}, {self._place(f'either {unsure}')} could have a decimal "
+            f"{_MARKS[unsure]} or a thousands mark. Say which mark is the decimal "
+            'one: --decimal "." or --decimal ",".'
+        )
 
     def _time(self) -> Notation:
         self._refuse_other_kinds("dates", "text", "number", "clock")
@@ -162,22 +192,23 @@ class Decision:
                 f"{self.name} has more than {most:,} different values, which is the limit for "
                 "a category. If it names the rows, use it with --label instead."
             )
-        numbered = survey.declared is None and all(
-            numerals.values_by_mark(n).get(".") is not None for n in names
-        )
-        if numbered and not names <= set(known):
-            levels = sorted({numbered_level(name) for name in names}, key=_by_value)
+        mark, spelt = self.dialect.decimal, survey.counts["float"] < survey.counts["number"]
+        if survey.counts["float"] and not spelt:
+            refuse_inexact(max((abs(value_of(n, ".") or 0) for n in names), default=0), self.name)
+        numbered = by_value(names, mark) if survey.declared is None else None
+        declared = [name.strip() for name in survey.declared or () if name.strip() in names]
+        order = numbered or declared or sorted(names)
+        if like:
+            level = fitted_levels(order, like, mark)
         else:
-            numbered = False
-            levels = [n.strip() for n in survey.declared or () if n.strip() in names] or sorted(
-                names
-            )
+            level = {name: level_of(name) if numbered else name for name in order}
+        levels = list(dict.fromkeys(level.values()))
         if self.dialect.typed and numbered and not (self.want.as_category or like):
             self.notes.append(f"{self.name} holds digits as text, and is read as categories.")
         if survey.declared is None and not (self.want.as_category or like):
             self._refuse_near_twins(levels)
-        column = replace(like or Column("category"), levels=tuple(dict.fromkeys(levels)))
-        return Notation(column, "numbered" if numbered else "", tuple(missing))
+        column = like or Column("category", decimal=(mark or ".") if spelt else None)
+        return Notation(replace(column, levels=tuple(levels)), "", tuple(missing), level)
 
     def _refuse_near_twins(self, levels: list[str]) -> None:
         """ "Bern" and "bern" are probably one level, though "Aa" and "aa" are not."""
@@ -193,5 +224,7 @@ class Decision:
                 self.notes.append(f"{twins}, which count as different levels.")
 
 
-def _by_value(level: str) -> float:
-    return float(re.sub("[^-+.e0-9inf]", "", level.lower()))
+def _names_things(texts: set[str]) -> bool:
+    """Digits that differ where their numbers do not, as 007 and 7, are no measurements."""
+    digits = [text for text in texts if text.isdecimal()]
+    return len(set(map(float, digits))) < len(digits)

@@ -17,11 +17,15 @@ LARGEST_EXACT = 2.0**53
 _DIGEST_BITS = np.uint64(5 << 60)
 
 
+def refuse_inexact(largest: float, name: str) -> None:
+    if largest >= LARGEST_EXACT:
+        raise DataError(f"{name} holds numbers too long to tell apart. Give them as text.")
+
+
 def identifiers(cells: Cells, name: str, dialect: Dialect) -> Array:
     """A plainly written number stands for itself, and text for its digest. NaN where missing."""
     if isinstance(cells, np.ndarray):
-        if np.fmax.reduce(np.abs(cells), initial=0) >= LARGEST_EXACT:
-            raise DataError(f"{name} holds numbers too long to tell apart. Give them as text.")
+        refuse_inexact(np.fmax.reduce(np.abs(cells), initial=0), name)
         missing = dialect.options.missing_values
         return np.where(np.isin(cells, missing), np.nan, cells) if missing else cells
     texts = as_text(cells)

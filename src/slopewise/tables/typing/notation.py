@@ -1,6 +1,7 @@
 """How raw cells become a typed column's values."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from slopewise.tables.cells import Cells, as_text, tidied
 from slopewise.tables.columns import AsCategory, Column, Key
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.typing import dates, numerals
-from slopewise.words import exact
+from slopewise.tables.typing.levels import TRUTHS
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,26 @@ class Want:
     like: Column | None = None
     """The column that a model was fitted on, which new data must match."""
     most_levels: int = limits.LEVELS
+    unit: str | None = None
+    """The unit that the header or the source gives it."""
+    stated: bool = False
+    """The user stated the fit's decimal mark, so other new columns cannot overrule it."""
+    unused: bool = False
+    """No formula says what it is for."""
+
+    @property
+    def is_fitted_number(self) -> bool:
+        return self.like is not None and self.like.kind == "number"
+
+    def cells(self, columns: Mapping[str, Cells]) -> Cells:
+        """A fit on booleans took them as numbers, and new rows may spell them out."""
+        cells = columns[self.header]
+        if isinstance(cells, np.ndarray) or not self.is_fitted_number:
+            return cells
+        texts = as_text(cells)
+        for word, value in TRUTHS.items():
+            texts = texts.str.replace(rf"(?i)^\s*{word}\s*$", f"{value:.0f}")
+        return texts
 
     @classmethod
     def of(cls, key: Key, header: str, like: Column | None = None) -> "Want":
@@ -35,8 +56,10 @@ class Notation:
 
     column: Column
     style: str = "."
-    """The decimal mark, the date convention, "clock", or "numbered" for levels."""
+    """The decimal mark, the date convention, or "clock"."""
     missing: tuple[str, ...] = ()
+    levels: Mapping[str, str] = field(default_factory=dict)
+    """The level that each cell of a category stands for."""
 
     def values(self, cells: Cells, options: ReadOptions) -> Array:
         if self.column.kind == "category":
@@ -62,7 +85,8 @@ class Notation:
         return texts.replace(self.missing, None) if self.missing else texts
 
     def _codes(self, cells: Cells) -> Array:
-        code = {level: place for place, level in enumerate(self.column.levels)}
+        place_of = {level: place for place, level in enumerate(self.column.levels)}
+        code = {text: place_of[level] for text, level in self.levels.items()}
         if isinstance(cells, np.ndarray):
             distinct, places = np.unique(cells, return_inverse=True)
             names = as_text(distinct).to_list()
@@ -73,12 +97,4 @@ class Notation:
             assert isinstance(cells.dtype, pl.Enum)
             names = [*tidied(cells.dtype.categories).to_list(), None]
             places = cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        if self.style == "numbered":
-            names = [name and numbered_level(name) for name in names]
         return np.array([code.get(name, -1) for name in names], dtype=np.int32).take(places)
-
-
-def numbered_level(text: str) -> str:
-    """One spelling for a level that is a number, so that 6 and 6.0 are the same level."""
-    value = numerals.values_by_mark(text).get(".")
-    return text if value is None or abs(value) >= 2**53 else exact(value + 0.0)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import partial
 
 import polars as pl
 
@@ -10,7 +11,19 @@ _SYMBOL = r"US\$|R\$|[$€£¥₹₩₽₺%‰]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD
 # A unit typed beside a number: any word after a space, or a common one with none.
 UNIT = r"(?: ([\p{L}°][\p{L}°²³/]{0,11})|(°[CF]?|[kmcµμn]?[gm]|[mµμ]?[lLs]|h|min))"
 MEASURE = rf"^[+-]?[0-9][0-9.,]*{UNIT}$"
-_PADDING = rf" ?(?:{_SYMBOL}) ?"
+_RAISED = "[⁺⁻⁰¹²³⁴-⁹]"
+# Normalising would run a raised or circled digit into the number before it.
+_SET_APART = (f"({_RAISED}+|[₀-₉①-⓿])", "^${1}")
+_REWRITES = (
+    (rf"^([-+(]?) ?(?:{_SYMBOL}) ?", "${1}"),
+    (rf" ?(?:{_SYMBOL})(\)?)$", "${1}"),
+    (r"^10\^", "1e"),
+    (r" ?[×x*·] ?10\^", "e"),
+)
+# A footnote on the number 10 looks just the same.
+LONE_POWER = rf"^10{_RAISED}$"
+POWER_OF_TEN = rf"10(?:\^|{_RAISED})|^(?:0|10*)$"
+_CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"
 
 
 def _grammar(decimal: str, group: str) -> str:
@@ -23,18 +36,26 @@ def _grammar(decimal: str, group: str) -> str:
 
 GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _MATCHERS = {mark: re.compile(grammar).match for mark, grammar in GRAMMARS.items()}
-_PADDING_PATTERN = re.compile(_PADDING)
+_APART, *_REWRITERS = (
+    partial(re.compile(old).sub, new.replace("${1}", r"\1"))
+    for old, new in (_SET_APART, *_REWRITES)
+)
 _GROUPS = {".": "[, '’]", ",": "[. '’]"}
 
 
 def bare(texts: pl.Series) -> pl.Series:
-    """Without symbols, and with any spelling of a negative as a minus sign."""
-    return (
-        texts.str.normalize("NFKC")
-        .str.replace_all(_PADDING, "")
-        .str.replace("−", "-", literal=True)
-        .str.replace(r"^\((.+)\)$", "-$1")
-    )
+    """Without symbols, with an exponent for a power of ten, and a minus for any negative."""
+    if not texts.str.contains("[^-+0-9., ]").any():
+        return texts
+    cell = pl.first().str.replace(*_SET_APART).str.normalize("NFKC")
+    cell = cell.str.replace_all("−", "-", literal=True)
+    for old, new in _REWRITES:
+        cell = cell.str.replace(old, new)
+    return texts.to_frame().select(cell.str.replace(r"^\((.+)\)$", "-$1")).to_series()
+
+
+def is_currency(symbol: str) -> bool:
+    return symbol not in "%‰" and bool(re.fullmatch(_SYMBOL, symbol))
 
 
 def units(texts: pl.Series) -> pl.Series:
@@ -60,12 +81,34 @@ def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
 
 def values_by_mark(text: str) -> dict[str, float]:
     """One cell's value under each decimal mark that can read it."""
-    text = _PADDING_PATTERN.sub("", unicodedata.normalize("NFKC", text).strip()).replace("−", "-")
+    text = unicodedata.normalize("NFKC", _APART(text)).strip().replace("−", "-")
+    for rewrite in () if _MATCHERS["."](text) else _REWRITERS:
+        text = rewrite(text)
     return {
         mark: float(re.sub(_GROUPS[mark], "", text).replace(",", "."))
         for mark, matches in _MATCHERS.items()
         if matches(text)
     }
+
+
+def may_group_thousands(texts: pl.Series) -> bool:
+    """940 beside 1.100: each point is followed by three digits, and whole numbers have none."""
+    pointed = texts.str.contains(".", literal=True)
+    if pointed.all() or not pointed.any():
+        return False
+    marked, whole = texts.filter(pointed), texts.filter(~pointed)
+    if not marked.str.contains(r"^[^0-9.]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9.]*$").all():
+        return False
+    # Decimals padded with zeros would be padded in the whole numbers too.
+    padded = marked.str.contains(r"\.[0-9]{2}0").any()
+    return bool(whole.str.contains("[1-9]" if padded else "[1-9][0-9]{2}").any())
+
+
+def may_be_codes(texts: pl.Series, floats: pl.Series) -> bool:
+    """Whether their numbers would not do for the cells as names: 007, or 1.1 beside 1.10."""
+    spellings = texts.filter(floats != 0).unique().str.strip_chars().str.strip_suffix(".0")
+    merged = spellings.n_unique() > floats.filter(floats != 0).n_unique()
+    return merged or bool(spellings.str.contains(_CODE).any())
 
 
 def decimal_mark_of(cells: Iterable[str]) -> str | None:

@@ -70,16 +70,19 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
         found.distinct = set(cells.unique().drop_nulls().head(most + 1).cast(pl.String))
         found.counts["text"] = cells.count()
     else:
-        _TextSurvey(found, cells, first, dialect).run(most)
+        _TextSurvey(found, cells, first, dialect, want).run(most)
     return found
 
 
 class _TextSurvey:
     """Classifies each different cell once, however often it occurs."""
 
-    def __init__(self, found: Survey, cells: pl.Series, first: int, dialect: Dialect) -> None:
+    def __init__(
+        self, found: Survey, cells: pl.Series, first: int, dialect: Dialect, want: Want
+    ) -> None:
         self._found, self._cells, self._first = found, cells, first
         self._options, self._typed = dialect.options, dialect.typed
+        self._surely_numbers = want.is_fitted_number
 
     def run(self, most: int) -> None:
         """`most` is how many different values are worth remembering."""
@@ -133,7 +136,8 @@ class _TextSurvey:
 
     def _numbers(self) -> pl.Series:
         texts, symbols = self._texts, numerals.symbols(self._texts)
-        if not self._typed and (units := numerals.units(texts)).count() > len(texts) / 2:
+        units = numerals.units(texts)
+        if self._surely_numbers or (not self._typed and units.count() > len(texts) / 2):
             texts, symbols = numerals.without_unit(texts), symbols.fill_null(units)
         bare = numerals.bare(texts)
         point, comma = (bare.str.contains(numerals.GRAMMARS[mark]) for mark in ".,")
@@ -143,9 +147,14 @@ class _TextSurvey:
             self._note("only ,", comma & ~point)
             for mark in ".,":
                 self._note(f"either {mark}", point & comma & bare.str.contains(mark, literal=True))
+            if numerals.may_group_thousands(bare.filter(number)):
+                self._found.counts["grouped"] += 1
+            if self._note("lone power", texts.str.contains(numerals.LONE_POWER)).any():
+                self._note("no power", number & ~texts.str.contains(numerals.POWER_OF_TEN))
             self._found.symbols = set(symbols.filter(number).drop_nulls().unique())
             if self._found.symbols:
                 self._note("symbol", number & symbols.is_not_null())
+                self._note("bare zero", symbols.is_null() & bare.str.contains("^0[.,]?0*$"))
         return number
 
     def _dates(self, candidates: pl.Series) -> pl.Series:
