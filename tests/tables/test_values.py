@@ -70,18 +70,31 @@ def test_doubtful_numbers_are_asked_about(tmp_path, cells, message):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"),
+    "files",
     [
+        (("x", "1|2|3|4|5|6"), ("x (kg)", "1|2|3|4|5|6"), ("x (g)", "10|20|30|40|50|60")),
         (("x (kg)", "1|2|3|4|5|6"), ("x (g)", "10|20|30|40|50|60")),
         (("x (kg)", "1|2|3|4|5|6"), ("x", "10 g|20 g|30 g|40 g|50 g|60 g")),
         (("x", "1 kg|2 kg|3 kg|4 kg|5 kg|6 kg"), ("x (g)", "10|20|30|40|50|60")),
         (("x (kg)", "1 kg|2 kg|3 kg|4 kg|5 kg|6 kg"), ("x", "10 g|20 g|30 g|40 g|50 g|60 g")),
     ],
 )
-def test_files_in_different_units_are_not_pooled(tmp_path, first, second):
-    paths = [column(tmp_path, c, h, f"{n}.csv") for n, (h, c) in enumerate((first, second))]
+def test_files_in_different_units_are_not_pooled(tmp_path, files):
+    paths = [column(tmp_path, c, h, f"{n}.csv") for n, (h, c) in enumerate(files)]
     with pytest.raises(slopewise.DataError, match=r"\bk?g\b"):
         slopewise.fit("y ~ x", paths)
+
+
+def test_thousands_marks_that_first_appear_late_are_asked_about(tmp_path):
+    rents = np.linspace(300, 1200, 20_000).astype(int)
+    rents[-4000:] = 500
+    path = written(
+        tmp_path, ["x\ty", *(f"{n}\t{r:,}".replace(",", ".") for n, r in enumerate(rents))]
+    )
+    with pytest.raises(slopewise.DataError, match="--decimal"):
+        slopewise.fit("y ~ x", path, checks=False)
+    fit = slopewise.fit("y ~ x", path, checks=False, decimal=",")
+    assert estimates(fit) == line_through(np.arange(len(rents)), rents)
 
 
 def sheet(tmp_path, cells):
@@ -134,7 +147,7 @@ def test_levels_are_their_text(tmp_path, codes):
     assert set(slopewise.fit("y ~ x", path, by="id").groups) == set(codes)
 
 
-@pytest.mark.parametrize("codes", CODES[1:])
+@pytest.mark.parametrize("codes", CODES)
 def test_an_unused_column_of_codes_is_judged_as_one_of_names(tmp_path, codes):
     fits = [slopewise.fit("y ~ x", coded_table(tmp_path, names)) for names in ("abcdef", codes)]
     lettered, coded = ([(f.kind, f.sentence) for f in fit.findings] for fit in fits)

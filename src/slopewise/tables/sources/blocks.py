@@ -17,6 +17,7 @@ from slopewise.tables.sources import summary_rows
 from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.inputs import line_too_long
 from slopewise.tables.sources.layout import Row
+from slopewise.tables.typing.numerals import may_hide_thousands
 
 _NEWLINE, _QUOTE = 10, 34
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -83,7 +84,7 @@ class BlockReader:
         if not self.body.points_are_decimal and b"." in content:
             numeric = frozenset()
         frame = self._parse(content, wanted, numeric) if numeric else None
-        if frame is None:
+        if frame is None or (not self.body.dialect.decimal and any(map(may_hide_thousands, frame))):
             frame = self._parse(content, wanted, frozenset())
         if frame is None or self._has_odd_rows(frame, content):
             return None

@@ -13,6 +13,7 @@ from slopewise.units.labels import split_header
 class SeveralSources(Source):
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = sources
+        self._first_units: dict[str, tuple[str, str]] = {}
         first = sources[0]
         self.headers, self.units = first.headers, first.units
         marks = {source.dialect.decimal for source in sources} - {None}
@@ -50,11 +51,13 @@ class SeveralSources(Source):
             own = source.headers.find(self.headers.short(header))
         except ColumnError as error:
             raise ColumnError(f"In {source.paths[0]}: {error}") from None
-        ours = self.units.get(header) or split_header(header)[1]
         theirs = source.units.get(own) or split_header(own)[1]
-        if ours and theirs and ours != theirs and header in selection.needed:
+        if not theirs or header not in selection.needed:
+            return own
+        ours, path = self._first_units.setdefault(header, (theirs, source.paths[0]))
+        if ours != theirs:
             raise DataError(
-                f"{self.headers.short(header)} is in {ours} in {self.paths[0]} but in {theirs} in "
+                f"{self.headers.short(header)} is in {ours} in {path} but in {theirs} in "
                 f"{source.paths[0]}. Put the files in one unit first."
             )
         return own

@@ -14,7 +14,7 @@ from slopewise.tables.typing.survey import Survey
 from slopewise.words import counted, listed, quoted
 
 _MARKS = {".": "point", ",": "comma"}
-_MOST_CODED_LEVELS = 20
+_MOST_CODED_LEVELS, _ROWS_A_LEVEL = 20, 4
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Decision:
             signs = self.survey.missing.keys() - self.dialect.options.missing_levels(typed=False)
             return not others and len(signs) < 2
         if not others:
-            if self.want.unused and _names_things(distinct):
+            if self.want.unused and _names_things(distinct, counts["number"]):
                 return False
             codes = len(distinct) <= min(_MOST_CODED_LEVELS, counts["number"] / 2)
             written_as_text = self.dialect.typed and not counts["float"]
@@ -224,7 +224,9 @@ class Decision:
                 self.notes.append(f"{twins}, which count as different levels.")
 
 
-def _names_things(texts: set[str]) -> bool:
-    """Digits that differ where their numbers do not, as 007 and 7, are no measurements."""
-    digits = [text for text in texts if text.isdecimal()]
-    return len(set(map(float, digits))) < len(digits)
+def _names_things(texts: set[str], cells: int) -> bool:
+    """Cells that differ where their numbers do not: 007 and 7, or often repeated 1.1 and 1.10."""
+    repeated = _ROWS_A_LEVEL * len(texts) <= cells
+    names = {level_of(text) for text in texts if repeated or text.isdecimal()}
+    values = [value for name in names if (value := value_of(name, None))]
+    return len(set(values)) < len(values)

@@ -23,6 +23,8 @@ _REWRITES = (
 # A footnote on the number 10 looks just the same.
 LONE_POWER = rf"^10{_RAISED}$"
 POWER_OF_TEN = rf"10(?:\^|{_RAISED})|^(?:0|10*)$"
+# With three decimals, one number in a thousand is whole.
+_MOST_WHOLE_BY_CHANCE = 0.005
 _CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"
 
 
@@ -102,6 +104,14 @@ def may_group_thousands(texts: pl.Series) -> bool:
     # Decimals padded with zeros would be padded in the whole numbers too.
     padded = marked.str.contains(r"\.[0-9]{2}0").any()
     return bool(whole.str.contains("[1-9]" if padded else "[1-9][0-9]{2}").any())
+
+
+def may_hide_thousands(cells: pl.Series) -> bool:
+    """Whether a column that was parsed as plain numbers is worth reading again for that."""
+    if cells.dtype != pl.Float64 or (cells.abs() >= 1000).any():
+        return False
+    whole = cells == cells.floor()
+    return not whole.all() and bool(whole.mean() > _MOST_WHOLE_BY_CHANCE)  # type: ignore[operator]
 
 
 def may_be_codes(texts: pl.Series, floats: pl.Series) -> bool:
