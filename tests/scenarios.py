@@ -72,6 +72,29 @@ def top_coded(d):
     d.extra["y"] = np.minimum(10 + 0.5 * d.last + d.noise, 11)
 
 
+def coded(d, rows, *names):
+    """These columns say -999 where they have no value."""
+    columns = {"y": d.x[:, 0] + d.noise, "x1": d.x[:, 0]}
+    d.extra |= {k: np.where(rows & (k in names), -999, v) for k, v in columns.items()}
+
+
+def coded_feature(d):
+    coded(d, d.rng.random(d.rows) < 0.03, "x1")
+
+
+def outage(d):
+    families.sequence(d)
+    coded(d, np.abs(np.arange(d.rows) / d.rows - 0.5) < 0.12, "y")
+
+
+def coded_rows(d):
+    coded(d, d.rng.random(d.rows) < 0.25, "y", "x1")
+
+
+def coded_row(d):
+    coded(d, np.arange(d.rows) == 3, "y", "x1")
+
+
 def through_zero(d):
     """The target is far from zero where the features are zero, and the formula denies it."""
     d.extra |= {"x1": np.exp(0.6 * d.x[:, 0]), "y": 100 + d.noise}

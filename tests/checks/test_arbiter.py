@@ -13,7 +13,7 @@ CURVE, OUTLIER, SPREAD, PATTERN = "curve", "outlier", "uneven-spread", "pattern"
 DEPENDENCE, LEFT_OUT, LEVERAGE = "dependence", "left-out-column", "leverage"
 CLUSTERING, WRONG_TOOL, PILE = "clustering", "wrong-tool", "pile"
 
-TAIL = "long-tail"
+TAIL, CODE = "long-tail", "missing-code"
 
 # The table (plants, rows, features, seed), and the warnings with and without the precedence.
 PRECEDENCES = [
@@ -61,6 +61,14 @@ SYMPTOMS = {
     (OUTLIER, "overfit"): ("wild_row", 18, 4, 0),
     (LEVERAGE, "overfit"): ("far_wild_row", 18, 4, 0),
     ("overfit", "idle-feature"): ("loud", 20, 9, 0),
+    (CODE, OUTLIER): ("coded_feature", 300, 1, 0),
+    (CODE, CURVE): ("coded_feature", 60, 1, 2),
+    (CODE, LEVERAGE): ("coded_row", 40, 1, 0),
+    (CODE, PILE): ("outage", 60, 1, 0),
+    (CODE, PATTERN): ("outage", 40, 1, 0),
+    (CODE, TAIL): ("outage", 40, 1, 0),
+    (CODE, SPREAD): ("coded_rows", 40, 1, 0),
+    (CODE, CLUSTERING): ("coded_rows", 60, 1, 0),
 }
 
 

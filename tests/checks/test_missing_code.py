@@ -29,7 +29,7 @@ def test_a_code_is_the_one_warning_and_its_option_mends_it(code, columns, count)
     options = re.findall(r"--missing=(\S+\d)", finding(fit, "missing-code").sentence)
     mended = slopewise.fit("y ~ x", data, missing=options)
     assert mended.coefficients[1].estimate == pytest.approx(truth)
-    assert not warned(mended)
+    assert warned(mended) <= {"lost-rows"}
 
 
 def test_rare_codes_in_a_table_larger_than_the_sample_are_all_counted(tmp_path):

@@ -57,8 +57,8 @@ def test_new_data_that_do_not_match():
     known, unseen = fit.predict({"x": [1, 2], "g": ["k00", "new"]})
     assert (known.reason, unseen.estimate) == (None, None)
     assert 'g is "new", a level that the fit never saw. It knows "k00"' in unseen.sentence
-    with pytest.raises(slopewise.UnitError, match="in min here"):
-        fit.predict({"x (min)": [1], "g": ["k00"]})
+    with pytest.raises(slopewise.UnitError, match="in kg here"):
+        fit.predict({"x (kg)": [1], "g": ["k00"]})
 
 
 def test_dates_count_from_the_fitted_origin():

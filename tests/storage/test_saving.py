@@ -88,7 +88,7 @@ def test_format_1_opens_whole(name):
     for added in ("classical_std_error", "cluster", "within_r_squared", "wald_f"):
         document["undefined"].pop(added, None)
     newer = {"season", "clustering", "temperature-scale", "long-tail"}
-    newer |= {"no-intercept", "wrong-tool", "pile", "lost-rows"}
+    newer |= {"no-intercept", "wrong-tool", "pile", "lost-rows", "missing-code"}
     document["unchecked"] = [each for each in document["unchecked"] if each["kind"] not in newer]
     # Sentences are worded and rounded on opening; a finding's own words come from the file.
     assert_same(document, expected["fit"], skip=("sentence", "r_squared_sentence"))

@@ -29,7 +29,7 @@ _HUGE = 1e20
 FAR_SDS, FAR_STEPS = 3, 5
 # How many different values are looked at from each end, and how many rows a refit may leave out.
 _END_VALUES, _MOST_ROWS = 10, 100_000
-_SYMPTOMS: tuple[str, ...] = (
+_SYMPTOMS = (
     "outlier",
     "leverage",
     "pile",
@@ -37,9 +37,8 @@ _SYMPTOMS: tuple[str, ...] = (
     "curve",
     "pattern",
     "uneven-spread",
+    "clustering",
 )
-# Coded rows are alike, and often come in runs.
-_SYMPTOMS += ("clustering", "dependence")
 
 End = tuple[Key, int]
 """A column, and 1 for its low end or -1 for its high one."""
