@@ -52,7 +52,9 @@ class Coded:
 
 
 def _looks_like_code(value: float) -> bool:
-    return abs(value) >= _HUGE or bool(_CODE.fullmatch(words.exact(value)))
+    # Single precision, and the way back from working units, spoil the last digits of -99.99.
+    spellings = words.exact(value), f"{value:.7g}"
+    return abs(value) >= _HUGE or any(map(_CODE.fullmatch, spellings))
 
 
 def _detect(arbiter: Arbiter) -> list[Coded]:
