@@ -9,9 +9,10 @@ from slopewise import words
 from slopewise.calibration.inverse import Curve
 from slopewise.checks.case import attempt
 from slopewise.errors import FitError
-from slopewise.formula.expressions import backticked
+from slopewise.formula.expressions import backticked, braced
 from slopewise.formula.parser import parse_expression
 from slopewise.pipeline.result import Result
+from slopewise.shell import option
 
 # In twice the log-likelihood: how much better than no weights a weighting must suit the scatter.
 _WEIGHTS_PRICE = 2.0
@@ -60,5 +61,6 @@ def recommended_weights(result: Result) -> Weighting:
     elif result.setting.weights == best:
         advice = f"The scatter grows with {feature}, and the weights {best} suit it best"
     else:
-        advice = f'The scatter grows with {feature}, and --weights "{best}" suits it best'
+        remedy = option("--weights", braced(best))
+        advice = f"The scatter grows with {feature}, and {remedy} suits it best"
     return Weighting(best, f"{advice}. The worst standard is off by {errors}.")

@@ -51,6 +51,7 @@ LOG_BASES = {"log": float(np.e), "log2": 2.0, "log10": 10.0}
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 4}
 _NEGATION_BINDING = 3
+_TICKED = re.compile("`((?:[^`]|``)+)`")
 _BARE_NAME = re.compile(NAME_PATTERN)
 
 
@@ -91,6 +92,16 @@ def evaluate(expression: Expression, columns: Mapping[Any, Array]) -> Any:
 
 def backticked(name: str) -> str:
     return name if _BARE_NAME.fullmatch(name) else f"`{name.replace('`', '``')}`"
+
+
+def braced(text: str) -> str:
+    """A formula with its names in braces, since shells act on backticks."""
+    return _TICKED.sub(lambda name: "{" + name[1].replace("``", "`").replace("}", "}}") + "}", text)
+
+
+def as_category(name: str) -> str:
+    """The term to suggest for taking a column as categories."""
+    return f"C({braced(backticked(name))})"
 
 
 def spelled(expression: Expression, quote: Callable[[str], str] = backticked, at: int = 0) -> str:

@@ -201,7 +201,7 @@ def _atom(tokens: Tokens) -> Expression:
         if token.text != "I" and token.text not in FUNCTIONS:
             tokens.fail(
                 f"{quoted(token.text)} is not a function here. Use log, log2, log10, exp, sqrt, "
-                "I, C, spline, month, quarter, weekday, hour or season, or put backticks around "
+                "I, C, spline, month, quarter, weekday, hour or season, or put {braces} around "
                 "a whole column name.",
                 token.place,
             )

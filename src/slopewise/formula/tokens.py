@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
     rf"|(?P<name>{NAME_PATTERN})"
     r"|`(?P<ticked>(?:[^`]|``)+)`"
+    r"|\{(?P<braced>(?:[^}]|\}\})+)\}"
     r"|(?P<sign>\*\*|[-+*/^:~().|,])"
 )
 _SHOWN_EITHER_SIDE = 34
@@ -47,6 +48,8 @@ class Tokens:
             kind = found.lastgroup or ""
             if kind == "ticked":
                 yield Token(kind, found[kind].replace("``", "`"), place)
+            elif kind == "braced":
+                yield Token("ticked", found[kind].replace("}}", "}"), place)
             elif kind == "sign":
                 yield Token(found[kind].replace("**", "^"), found[kind], place)
             elif kind != "space":
@@ -57,13 +60,15 @@ class Tokens:
         character = self._text[place]
         if character == "`":
             self.fail("This backtick needs a name and a closing backtick.", place)
+        if character == "{":
+            self.fail("This brace needs a name and a closing brace.", place)
         if character == "=" and re.search(r"spline\(.*,\s*\w+\s*$", self._text[:place]):
             self.fail("Give a spline's number of columns with no name: spline(x, 6).", place)
         if character == "=":
             self.fail('Write "~" between the target and the features: y ~ x.', place)
         self.fail(
             f"{quoted(character)} has no meaning in a formula. "
-            "Put backticks around a column name that holds it.",
+            "Put {braces} or backticks around a column name that holds it.",
             place,
         )
 
@@ -92,9 +97,9 @@ class Tokens:
         before = self._tokens[self._next - 1].kind if self._next else ""
         hint = ""
         if token.kind in ("name", "number") and before in ("name", "number"):
-            hint = " Put backticks around a name that has spaces or starts with a digit."
+            hint = " Put {braces} or backticks around a name with spaces or a leading digit."
         elif token.kind in "|,":
-            hint = " Put backticks around a column name that holds it."
+            hint = " Put {braces} or backticks around a column name that holds it."
         elif token.kind == "/":
             hint = " Arithmetic goes inside I(), as in I(a/b)."
         self.fail(f"Expected {wanted} but found {found}.{hint}", token.place)

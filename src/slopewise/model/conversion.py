@@ -111,7 +111,7 @@ def _with_moved_knots(spline: Spline, base: Expression, changes: Mapping[Key, Ch
 def _converted(column: Column, change: Change | None) -> Column:
     if change is None:
         return column
-    return replace(column, unit=change.new, days_a_unit=column.days_a_unit / change.factor)
+    return column.in_unit(change.new, change.factor)
 
 
 def converted(model: Model, changes: Mapping[Key, Change]) -> Model:

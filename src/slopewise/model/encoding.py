@@ -11,12 +11,13 @@ from slopewise.errors import DataError
 from slopewise.formula.expressions import Expression, columns_of, evaluate, spelled
 from slopewise.model.design import Design
 from slopewise.model.matrix import Matrix
+from slopewise.shell import option
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import Column, Key
 from slopewise.words import exact, listed
 
 _BLOCK_CELLS, _LARGEST_BLOCK_CELLS = 2**19, 2**22
-REMEDY = "Correct the data, change the formula, or leave such rows out with --without {rows}."
+REMEDY = "Correct the data, change the formula, or leave such rows out with {without}."
 
 
 @dataclass(frozen=True)
@@ -131,4 +132,5 @@ def refuse_undefined(expressions: list[Expression], chunk: Chunk, remedy: str) -
         else:
             stated = listed(f"{name} is {exact(value)}" for name, value in cells.items())
             problem = f"{spelled(expression, str)} has no value in row {rows[0]}, where {stated}"
-        raise DataError(f"{problem}. {remedy.format(rows=','.join(map(str, rows[:10])))}")
+        without = option("--without", ",".join(map(str, rows[:10])))
+        raise DataError(f"{problem}. {remedy.format(without=without)}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.arrays import Array
 from slopewise.errors import FitError
-from slopewise.formula.expressions import Expression, Name, evaluate
+from slopewise.formula.expressions import Expression, Name, braced, evaluate
 from slopewise.formula.tree import SPLINE_SIZES, Factor
 from slopewise.model.encoding import REMEDY, refuse_undefined
 from slopewise.model.spec import Dropped, Spec, usable
@@ -94,7 +94,7 @@ def spline_for(factor: Factor, tally: Tally) -> Spline:
     plain = Factor(factor.base)
     remedy = f"Write {plain.spelled()} without the spline."
     if different - 1 in SPLINE_SIZES:
-        levels = f" or C({plain.spelled()})" * isinstance(factor.base, Name)
+        levels = f" or C({braced(plain.spelled())})" * isinstance(factor.base, Name)
         remedy = f"Write {Factor(factor.base, spline=different - 1).spelled()}{levels}."
     raise FitError(
         f"{factor.spelled(str)} needs {factor.spline + 1} different values of "

@@ -1,13 +1,13 @@
 """How a fit was asked for, so that a remedy can be given back as a command."""
 
 import os
-import shlex
 from dataclasses import dataclass, replace
 
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Proposal
-from slopewise.formula.expressions import columns_of
+from slopewise.formula.expressions import braced, columns_of
+from slopewise.shell import command
 from slopewise.tables.columns import Key
 from slopewise.units.changes import Change
 
@@ -43,9 +43,9 @@ class Setting:
         return values
 
     def command(self, refit: Proposal, *, outliers: bool) -> str:
-        arguments = [*(self.paths or ["DATA"]), refit.formula.text, *self.flags]
+        arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self.flags]
         if weights := refit.weights or self.weights:
-            arguments += ["--weights", weights]
+            arguments += ["--weights", braced(weights)]
         without = words.row_ranges(refit.without)
         if len(without) > _LONGEST_ROWS and outliers:
             without = ",".join(filter(None, [self.without, "outliers"]))
@@ -54,11 +54,4 @@ class Setting:
         for change in () if refit.unconverted else self.changes:
             if change.column in (*refit.formula.features, *columns_of(refit.formula.target)):
                 arguments += ["--convert", f"{change.column}={change.asked}"]
-        return " ".join(["slopewise fit", *map(_quoted, arguments)])
-
-
-def _quoted(argument: str) -> str:
-    """Double quotes work in every shell, but only single ones keep backticks and dollars."""
-    if shlex.quote(argument) == argument or set(argument) & set('`$"\\!'):
-        return shlex.quote(argument)
-    return f'"{argument}"'
+        return command(["slopewise", "fit", *arguments])

@@ -7,7 +7,15 @@ from typing import Any
 from slopewise import limits, words
 from slopewise.checks.case import Labeller
 from slopewise.errors import DataError, FormulaError, LimitError, UnitError
-from slopewise.formula.expressions import Expression, Name, backticked, columns_of, renamed, spelled
+from slopewise.formula.expressions import (
+    Expression,
+    Name,
+    backticked,
+    braced,
+    columns_of,
+    renamed,
+    spelled,
+)
 from slopewise.formula.parser import parse_expression, parse_formula
 from slopewise.formula.terms import Formula, expand, too_many_terms
 from slopewise.formula.tree import Tree
@@ -17,12 +25,14 @@ from slopewise.narrative.setting import Setting
 from slopewise.pipeline.labels import Labels, names_rows
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.spares import SpareColumns
+from slopewise.shell import argument, option
 from slopewise.tables.columns import AsCategory, AsGroups, Key, name_of
-from slopewise.tables.loading import load, typed_cells, with_units
+from slopewise.tables.loading import load, typed_cells, with_columns
 from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.source import Source
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.notation import Want
+from slopewise.tables.typing.times import names_a_format
 from slopewise.units.changes import Change
 
 # Unused columns are read for the left-out check up to about this many cells, within these bounds.
@@ -96,7 +106,7 @@ class _Binder:
             for formula in formulas
         ]
         keys = dict.fromkeys(key for spec in specs for key in spec.keys)
-        wants = {key: Want.of(key, self._header_of[name_of(key)]) for key in keys}
+        wants = {key: self._want(key, self._header_of[name_of(key)]) for key in keys}
         if by:
             wants[AsCategory(by)] = Want(self._header_of[by], True, most_levels=limits.GROUPS)
         spent = set.intersection(*(spec.spent for spec in specs)) | ({by} if by else set())
@@ -130,17 +140,21 @@ class _Binder:
         split = AsCategory(by) if by else None
         return Bound(table, tuple(specs), setting, labels, spares, choice, split)
 
+    def _want(self, key: Key, header: str) -> Want:
+        return replace(Want.of(key, header), unit=self._units.get(header))
+
     def _add(self, table: TypedTable, key: Key) -> TypedTable:
-        wants = {key: Want.of(key, self._source.headers.find(name_of(key)))}
-        return self._with_units(with_units(table.with_columns(wants), self._source, wants), wants)
+        wants = {key: self._want(key, self._source.headers.find(name_of(key)))}
+        return self._with_units(with_columns(table, self._source, wants), wants)
 
     def _with_units(self, table: TypedTable, wants: dict[Key, Want]) -> TypedTable:
         columns = dict(table.columns)
         for key in (k for k, w in wants.items() if w.header in self._units and isinstance(k, str)):
+            if columns[key].time_format and names_a_format(wants[key].unit or ""):
+                continue
             if columns[key].kind == "time":
-                raise UnitError(
-                    f"{key} holds dates, which count in days. Use --convert {key}=UNIT."
-                )
+                remedy = option("--convert", f"{key}={wants[key].unit}")
+                raise UnitError(f"{key} holds dates, which count in days. {remedy} restates them.")
             columns[key] = replace(columns[key], unit=self._units[wants[key].header] or None)
         return replace(table, columns=columns) if self._units else table
 
@@ -183,8 +197,9 @@ class _Binder:
         if len(numeric) != 2 or len(free) > len(kinds):
             shown = (f"{words.visible(words.shortened(h))} ({kind})" for h, kind in kinds.items())
             x, y = map(backticked, [*numeric, "x", "y"][:2] if len(numeric) > 1 else "xy")
+            example = words.visible(argument(braced(f"{y} ~ {x}")))
             raise FormulaError(
-                f'Say what to fit with a formula, such as "{words.visible(f"{y} ~ {x}")}". '
+                f"Say what to fit with a formula, such as {example}. "
                 f"The columns are {words.listed(shown, 40, total=len(free)) or 'unnamed'}."
             )
         for header in kinds:

@@ -11,6 +11,7 @@ from slopewise.model.conversion import converted, misread_temperatures
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.result import Result
+from slopewise.shell import option
 from slopewise.tables.columns import Key
 from slopewise.tables.names import aliases
 from slopewise.units.changes import Change, change_of
@@ -44,9 +45,10 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
 
 def _refitted(result: Result, change: Change) -> Result:
     if (data := result.data) is None:
+        remedy = option("--convert", f"{change.column}={change.asked}")
         raise UnitError(
             f"With {change.column} in {change.new} this is another model, and a saved one holds no "
-            f"rows to fit again. Fit the data with --convert {change.column}={change.asked}."
+            f"rows to fit again. Fit the data with {remedy} instead."
         )
     setting = replace(result.setting, changes=(), least_squares=True)
     choice = replace(data.choice, adopted=None)

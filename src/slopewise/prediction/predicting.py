@@ -23,6 +23,7 @@ from slopewise.prediction.obstacles import (
     unknown_combinations,
     unknown_values,
 )
+from slopewise.shell import option
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import Column, Key, name_of
 from slopewise.tables.loading import load
@@ -191,7 +192,7 @@ def new_table(
         if theirs and ours and theirs != ours and table.columns[key].kind == "number":
             raise UnitError(
                 f"{key} is in {theirs} here, but in {ours} in the model. "
-                f'Restate the model with --convert "{key}={theirs}".'
+                f"Restate the model with {option('--convert', f'{key}={theirs}')} first."
             )
     return table
 

@@ -37,7 +37,7 @@ from slopewise.storage.codec import (
     pairs,
     record,
 )
-from slopewise.tables.columns import AsCategory, AsGroups, Column
+from slopewise.tables.columns import AsCategory, AsGroups, Column, TimeFormat
 from slopewise.units.changes import Change
 
 _TEXTS, _ROWS, _MAYBE_TEXT = many(TEXT), many(WHOLE), optional(TEXT)
@@ -66,6 +66,11 @@ _COLUMN = record(
     origin=optional(WHOLE),
     days_a_unit=NUMBER,
     ids=optional(PACKED),
+    time_format=optional(
+        record(
+            TimeFormat, style=_MAYBE_TEXT, first_year=optional(WHOLE), day_start=optional(NUMBER)
+        )
+    ),
 )
 _AXIS = record(Axis, centre=NUMBER, scale=NUMBER)
 _EFFECT = record(

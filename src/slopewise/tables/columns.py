@@ -1,7 +1,7 @@
 """A typed column, and the key that its values go by."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from slopewise.arrays import Array
@@ -42,6 +42,18 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True)
+class TimeFormat:
+    """What was settled about a column's dates or times, so that new rows are read alike."""
+
+    style: str | None = None
+    """day-first, month-first, hh:mm, mm:ss, or span for years such as 2000-01."""
+    first_year: int | None = None
+    """The first of the hundred years that two digits stand for."""
+    day_start: float | None = None
+    """For times that pass midnight: the hour before which a time is of the next day."""
+
+
+@dataclass(frozen=True)
 class Column:
     """Numbers and times are floats, NaN where missing. The rest are codes, -1 where missing."""
 
@@ -53,11 +65,16 @@ class Column:
     days_a_unit: float = 1.0
     ids: Array | None = None
     """For groups: the number that stands for each, sorted. An unknown one gets the next code."""
+    time_format: TimeFormat | None = None
 
     @property
     def size(self) -> int:
         """How many codes there are."""
         return len(self.levels if self.ids is None else self.ids)
+
+    def in_unit(self, unit: str | None, factor: float) -> "Column":
+        """With its values multiplied by `factor`."""
+        return replace(self, unit=unit, days_a_unit=self.days_a_unit / factor)
 
     def moment(self, value: float) -> str:
         """A time's value as a date, with the time of day if it has one."""

@@ -45,7 +45,7 @@ def load(
     notes = (*source.notes, *_skipped_note(skipped))
     inputs = tuple(path if path == "-" else located(path) for path in source.paths)
     table = TypedTable(pieces, source.dialect, length, notes=notes, inputs=inputs)
-    table = with_units(table.with_columns(wants), source, wants)
+    table = with_columns(table, source, wants)
     if not (source.dialect.typed or every_row) and source.dialect.options.totals != "keep":
         table = _without_unlabelled_total(table)
     if length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
@@ -53,11 +53,13 @@ def load(
     return table
 
 
-def with_units(table: TypedTable, source: Source, wants: Mapping[Key, Want]) -> TypedTable:
+def with_columns(table: TypedTable, source: Source, wants: Mapping[Key, Want]) -> TypedTable:
+    """Typed, and in the units that the source states. Times were read in theirs."""
+    units = {k: source.units.get(w.header) or split_header(w.header)[1] for k, w in wants.items()}
+    table = table.with_columns({k: replace(w, unit=w.unit or units[k]) for k, w in wants.items()})
     columns = dict(table.columns)
-    for key, want in wants.items():
-        unit = source.units.get(want.header) or split_header(want.header)[1]
-        if unit and columns[key].kind == "number":
+    for key, unit in units.items():
+        if unit and columns[key].kind == "number" and not columns[key].time_format:
             columns[key] = replace(columns[key], unit=unit)
     return replace(table, columns=columns)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from slopewise.caching import cached_property
 from slopewise.errors import ColumnError
+from slopewise.formula.expressions import backticked, braced
 from slopewise.units.labels import split_header
 from slopewise.words import listed, quoted, shortened, visible
 
@@ -16,10 +17,10 @@ def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
-def aliases(header: str) -> tuple[str, str, str, str]:
+def aliases(header: str) -> tuple[str, ...]:
     """What a header answers to, from the strictest match to the loosest."""
     stem = split_header(header)[0]
-    return header, stem, loosely(header), loosely(stem)
+    return header, stem, loosely(header), loosely(stem), loosely(split_header(stem)[0])
 
 
 class Headers:
@@ -40,7 +41,7 @@ class Headers:
 
     @cached_property
     def _index(self) -> list[dict[str, list[str]]]:
-        index: list[dict[str, list[str]]] = [{}, {}, {}, {}]
+        index: list[dict[str, list[str]]] = [{}, {}, {}, {}, {}]
         for name, given in zip(self.names, self.written, strict=True):
             for level, alias in zip(index, aliases(given), strict=True):
                 level.setdefault(alias, []).append(name)
@@ -49,7 +50,7 @@ class Headers:
     def _matches(self, name: str) -> list[str]:
         if name in self.place:
             return [name]
-        keys = (name, name, loosely(name), loosely(name))
+        keys = (name, name, *[loosely(name)] * 3)
         return next(
             (found[k] for found, k in zip(self._index, keys, strict=True) if k in found), []
         )
@@ -65,7 +66,7 @@ class Headers:
             raise ColumnError(
                 f"{len(matches)} columns answer to {quoted(name)}: columns "
                 f"{listed(self.place[match] + 1 for match in matches)}. Rename one, or write "
-                f"{listed((f'`{visible(match)}`' for match in matches), last='or')}."
+                f"{listed((visible(braced(backticked(m))) for m in matches), last='or')}."
             )
         loose = self._index[3]
         near = difflib.get_close_matches(loosely(name)[:100], loose, n=1)

@@ -21,6 +21,7 @@ from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.identifiers import distinct_ids, group_codes, identifiers, merge_ids
 from slopewise.tables.typing.notation import Want
 from slopewise.tables.typing.survey import survey
+from slopewise.tables.typing.times import on_one_axis
 from slopewise.words import listed, quoted
 
 
@@ -53,7 +54,9 @@ class TypedTable:
             return self
         groups = {key: want for key, want in wants.items() if isinstance(key, AsGroups)}
         seasons = [key for key in wants if isinstance(key, AsCategory) and key.season is not None]
-        plain: dict[Key, Want] = {key.name: Want(wants[key].header) for key in seasons}
+        plain: dict[Key, Want] = {
+            key.name: Want(wants[key].header, unit=wants[key].unit) for key in seasons
+        }
         plain |= {key: want for key, want in wants.items() if key not in (*groups, *seasons)}
         table = self._with_plain({k: want for k, want in plain.items() if k not in self.columns})
         for season in seasons:
@@ -70,7 +73,7 @@ class TypedTable:
 
     def rescaled(self, key: Key, unit: str | None, factor: float, offset: float) -> "TypedTable":
         """With a numeric column in another unit."""
-        stored, column = self.stored[key], replace(self.columns[key], unit=unit)
+        stored, column = self.stored[key], self.columns[key].in_unit(unit, factor)
         table = self._with(key, column, lambda p: np.asarray(p.cells[stored]) * factor + offset)
         return table._on_the_same_rows()
 
@@ -141,11 +144,14 @@ class TypedTable:
                 {t: n for t, n in surveys[key].missing.items() if t in notation.missing}
             )
             notes += decision.notes
+        notations = on_one_axis(notations, wants, self.columns)
         stored = {key: f"\0{key!r}" for key in wants}
 
         def convert(piece: Piece) -> dict[str, Cells]:
             return {
-                stored[key]: notations[key].values(piece.cells[want.header], dialect.options)
+                stored[key]: notations[key].values(
+                    piece.cells[want.header], dialect.options, piece.first
+                )
                 for key, want in wants.items()
             }
 

@@ -8,7 +8,8 @@ from functools import cache
 from typing import Any
 
 from slopewise.errors import UnitError
-from slopewise.units.labels import degrees
+from slopewise.shell import option
+from slopewise.units.labels import degrees, raised
 from slopewise.words import number, quoted
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
@@ -64,8 +65,9 @@ def _change(column: str, old: str | None, wanted: str) -> Change:
         return _by_factor(column, old, stated["unit"], factor)
     if not old:
         raise UnitError(
-            f"{column} has no unit to convert from. Give one with --unit {column}=UNIT, "
-            f'or state the factor: --convert "{column}={wanted}*60".'
+            f"{column} has no unit to convert from. Give one with "
+            f"{option('--unit', f'{column}=UNIT')}, or state the factor: "
+            f"{option('--convert', f'{column}={wanted}*60')}."
         )
     (old_size, old_unit), (new_size, new_unit) = _multiple(old), _multiple(wanted)
     if old_unit == new_unit or not old_unit or not new_unit:
@@ -107,12 +109,30 @@ def _physical(column: str, old: str, new: str) -> tuple[Fraction, Fraction]:
         zero, one, two = (_registry().Quantity(Fraction(n), source).m_as(target) for n in (0, 1, 2))
     except (pint.PintError, TypeError, ValueError):
         raise UnitError(
-            f"{column} is in {old} ({source.dimensionality}), which cannot become {new} "
-            f"({target.dimensionality}). Choose a unit of the same kind."
+            f"{column} is in {old} ({_kind(source)}), which cannot become {new} "
+            f"({_kind(target)}). Choose a unit of the same kind."
         ) from None
     if not math.isclose(two - one, one - zero):
         raise UnitError(f"{old} to {new} is not a change of scale. Convert the column and refit.")
-    return Fraction(one - zero), Fraction(zero)
+    return Fraction(one - zero) / _radians_in_cycles(source, target), Fraction(zero)
+
+
+def _kind(unit: Any) -> str:
+    powers = unit.dimensionality.items()
+    return " × ".join(raised(name.strip("[]"), int(n)) for name, n in powers) or "a pure number"
+
+
+def _radians_in_cycles(source: Any, target: Any) -> Fraction:
+    """Pint takes 1 Hz for a radian a second, where it means a whole turn."""
+    names, angles = "", []
+    for unit in (source, target):
+        one = _registry().Quantity(Fraction(1), unit)
+        names += " ".join(name for name, _ in one.unit_items())
+        angles.append(dict(one.to_root_units().unit_items()).get("radian", 0))
+    if angles[0] == angles[1] or not re.search("hertz|revolution|turn", names):
+        return Fraction(1)
+    turn = Fraction(_registry().Quantity(Fraction(1), "turn").m_as("radian"))
+    return turn ** int(angles[0] - angles[1])
 
 
 def _known(column: str, unit: str, old: str, new: str) -> Any:
@@ -126,5 +146,6 @@ def _known(column: str, unit: str, old: str, new: str) -> Any:
             pass
     raise UnitError(
         f"{quoted(unit)} is not a unit with a known size, so {old} cannot become {new}. "
-        f'State the factor: --convert "{column}={new}*100" multiplies {column} by 100.'
+        f"State the factor: {option('--convert', f'{column}={new}*100')} multiplies {column} "
+        "by 100."
     )

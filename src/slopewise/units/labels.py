@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_HEADER = re.compile(
-    r"(?P<stem>[^(（\[]*[^\s(（\[])\s*(?:[(（](?P<round>.+)[)）]|\[(?P<square>.+)\])"
-)
+_OPENING, _CLOSING = "(（[", ")）]"
 _NOT_A_STEM = frozenset({"log", "log2", "log10", "ln", "exp", "sqrt", "I", "C", "f"})
 _ONE_OF = {
     "h": "hour",
@@ -26,14 +24,17 @@ _DEGREES = re.compile(
 
 
 def split_header(header: str) -> tuple[str, str | None]:
-    """ "Mass (kg)" as its name and its unit."""
-    found = _HEADER.fullmatch(header) if header.endswith((")", "）", "]")) else None
-    if not found or found["stem"] in _NOT_A_STEM:
+    """ "Mass (kg)" as its name and its unit, which is in the last pair of brackets."""
+    start, depth = len(header), 0
+    while header.endswith(tuple(_CLOSING)) and start and (depth or start == len(header)):
+        start -= 1
+        depth += (header[start] in _CLOSING) - (header[start] in _OPENING)
+    stem, unit = header[:start].rstrip(), header[start + 1 : -1].strip()
+    if not stem or stem in _NOT_A_STEM or stem.endswith((")/", ")*")):
         return header, None
-    unit = (found["round"] or found["square"]).strip()
     if not unit or unit.isdigit() or unit.startswith("T."):
         return header, None
-    return found["stem"], unit
+    return stem, unit
 
 
 def singular(unit: str) -> str:

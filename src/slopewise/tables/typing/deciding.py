@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass, field, replace
 
 from slopewise.errors import DataError, LimitError
+from slopewise.formula.expressions import as_category
+from slopewise.shell import option
 from slopewise.tables.columns import Column
 from slopewise.tables.names import loosely
-from slopewise.tables.typing import dates, numerals
+from slopewise.tables.typing import numerals
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Notation, Want, numbered_level
 from slopewise.tables.typing.survey import Survey
+from slopewise.tables.typing.times import TimeDecision
 from slopewise.words import counted, listed, quoted
 
 _MARKS = {".": "point", ",": "comma"}
@@ -25,20 +28,16 @@ class Decision:
     notes: list[str] = field(default_factory=list)
 
     def notation(self) -> Notation:
-        counts, like = self.survey.counts, self.want.like
+        like = self.want.like
         if self.want.as_category or (like and like.kind == "category"):
             return self._category()
-        if like:
-            return self._time() if like.kind == "time" else self._number()
-        if self.survey.declared is not None:
+        if self.survey.declared is not None and not like:
             return self._category()
-        if counts["date"] and counts["date"] >= max(counts["text"], counts["number"]):
-            return self._time()
-        if counts["clock"] > counts["text"] + counts["number"]:
-            self._refuse_other_kinds("times of day", "text", "number", "date")
-            self.notes.append(f"{self.name} is read as hours and minutes, and counts in hours.")
-            return Notation(Column("number", "h"), "clock", tuple(self.survey.missing))
-        return self._number() if self._is_numeric() else self._category()
+        stated, refuse = self.dialect.options.dates, self._refuse_other_kinds
+        times = TimeDecision(self.name, self.want, self.survey, stated, self.notes, refuse)
+        if notation := times.notation():
+            return notation
+        return self._number() if like or self._is_numeric() else self._category()
 
     def _is_numeric(self) -> bool:
         counts, distinct = self.survey.counts, self.survey.distinct
@@ -67,10 +66,11 @@ class Decision:
         first = min(found, key=self.survey.examples.__getitem__)
         more = sum(self.survey.counts[kind] for kind in found) - 1
         others = f", as well as {counted(more, 'more such cell')}" if more else ""
-        as_levels = "" if self.want.like else f", or write C({self.name}) if these are categories"
+        term = as_category(self.name)
+        as_levels = "" if self.want.like else f", or write {term} if these are categories"
         raise DataError(
             f"{self.name} holds {holds}, but has {self._place(first)}{others}. Correct it, or "
-            f"leave such rows out with --missing {quoted(self.survey.examples[first][1])}"
+            f"leave such rows out with {option('--missing', self.survey.examples[first][1])}"
             f"{as_levels}."
         )
 
@@ -80,7 +80,7 @@ class Decision:
         if len(symbols) > 1:
             raise DataError(
                 f"{self.name} mixes {listed(sorted(symbols))}. Put it in one unit first, or "
-                f"write C({self.name}) if these are categories."
+                f"write {as_category(self.name)} if these are categories."
             )
         if symbols & {"%", "‰"} and counts["symbol"] < counts["number"]:
             raise DataError(
@@ -127,30 +127,6 @@ class Decision:
             self.notes.append(f"In {self.name}, a comma is read as the decimal mark.")
         return mark
 
-    def _time(self) -> Notation:
-        self._refuse_other_kinds("dates", "text", "number", "clock")
-        examples, convention = self.survey.examples, self.dialect.options.dates
-        shown = [convention for convention in dates.CONVENTIONS if f"only {convention}" in examples]
-        if len(shown) == 2 or (convention and shown and convention not in shown):
-            places = listed(f"{self._place(f'only {one}')} is {one}" for one in shown)
-            raise DataError(
-                f"The dates in {self.name} are not all {convention or 'in one order'}: {places}. "
-                "Write them all one way, such as 2026-03-31."
-            )
-        if not convention and not shown and "either convention" in examples:
-            raise DataError(
-                f"In {self.name}, {self._place('either convention')} could have the day or the "
-                "month first. Say which: --dates day-first or --dates month-first."
-            )
-        if shown and not convention:
-            self.notes.append(f"The dates in {self.name} are read {shown[0].replace('-', ' ')}.")
-        convention = convention or next(iter(shown), dates.CONVENTIONS[0])
-        earliest = self.survey.earliest.get(convention, 0)
-        column = self.want.like or Column(
-            "time", "days", origin=earliest - earliest % dates.MICROSECONDS_A_DAY
-        )
-        return Notation(column, convention, tuple(self.survey.missing))
-
     def _category(self) -> Notation:
         options, survey, like = self.dialect.options, self.survey, self.want.like
         most = self.want.most_levels
@@ -188,7 +164,8 @@ class Decision:
                 twins = f"{self.name} has both {quoted(seen[key])} and {quoted(level)}"
                 if not self.dialect.typed:
                     raise DataError(
-                        f"{twins}. Spell them alike, or write C({self.name}) to keep them apart."
+                        f"{twins}. Spell them alike, or write {as_category(self.name)} to keep "
+                        "them apart."
                     )
                 self.notes.append(f"{twins}, which count as different levels.")
 

@@ -1,5 +1,6 @@
 """How raw cells become a typed column's values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,11 @@ from slopewise.arrays import Array
 from slopewise.tables.cells import Cells, as_text, tidied
 from slopewise.tables.columns import AsCategory, Column, Key
 from slopewise.tables.options import ReadOptions
-from slopewise.tables.typing import dates, numerals
+from slopewise.tables.typing import numerals
 from slopewise.words import exact
+
+TimeReader = Callable[[pl.Series, Column, int], Array]
+"""From cells, their column and the number of their first row, to values."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Want:
     like: Column | None = None
     """The column that a model was fitted on, which new data must match."""
     most_levels: int = limits.LEVELS
+    unit: str | None = None
+    """The unit that its header or the user states."""
 
     @classmethod
     def of(cls, key: Key, header: str, like: Column | None = None) -> "Want":
@@ -35,27 +41,21 @@ class Notation:
 
     column: Column
     style: str = "."
-    """The decimal mark, the date convention, "clock", or "numbered" for levels."""
+    """The decimal mark, or "numbered" for levels."""
     missing: tuple[str, ...] = ()
+    read_times: TimeReader | None = None
 
-    def values(self, cells: Cells, options: ReadOptions) -> Array:
+    def values(self, cells: Cells, options: ReadOptions, first: int = 1) -> Array:
         if self.column.kind == "category":
             return self._codes(cells)
         if isinstance(cells, pl.Series):
-            cells = self._floats(cells).to_numpy()
+            if self.read_times:
+                typed = cells.dtype == pl.Datetime
+                return self.read_times(cells if typed else self._texts(cells), self.column, first)
+            cells = numerals.parse_numbers(self._texts(cells), self.style).to_numpy()
         if options.missing_values and self.column.kind == "number":
             return np.where(np.isin(cells, options.missing_values), np.nan, cells)
         return cells
-
-    def _floats(self, cells: pl.Series) -> pl.Series:
-        if self.column.kind != "time":
-            if self.style == "clock":
-                return dates.parse_hours(self._texts(cells))
-            return numerals.parse_numbers(self._texts(cells), self.style)
-        if (moments := dates.plain_moments(cells)) is None:
-            moments = dates.parse_dates(self._texts(cells), self.style)
-        since = (moments.to_physical() - self.column.origin).cast(pl.Float64).to_numpy()
-        return pl.Series(since / (dates.MICROSECONDS_A_DAY * self.column.days_a_unit))
 
     def _texts(self, cells: pl.Series) -> pl.Series:
         texts = tidied(as_text(cells))

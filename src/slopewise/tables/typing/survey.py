@@ -11,6 +11,7 @@ from slopewise.tables.cells import Cells, as_text, tidied
 from slopewise.tables.typing import dates, numerals
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
+from slopewise.tables.typing.time_survey import TimeSurvey
 
 _DIGIT = re.compile(r"\d")
 _LONGEST_MISSING = 40
@@ -29,7 +30,7 @@ class Survey:
     distinct: set[str] = field(default_factory=set)
     """Every different cell, until there are too many to be levels."""
     symbols: set[str] = field(default_factory=set)
-    earliest: dict[str, int] = field(default_factory=dict)
+    times: TimeSurvey = field(default_factory=TimeSurvey)
     declared: tuple[str, ...] | None = None
     """The levels of a categorical column, in its own order; empty if it has no order."""
 
@@ -44,8 +45,7 @@ class Survey:
             self.missing + other.missing,
             self.distinct if len(self.distinct) > most else self.distinct | other.distinct,
             self.symbols | other.symbols,
-            other.earliest
-            | {k: min(v, other.earliest.get(k, v)) for k, v in self.earliest.items()},
+            self.times.merge(other.times),
             declared,
         )
 
@@ -63,14 +63,15 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
         found.distinct = set(
             as_text(cells.filter(moments.is_first_distinct()).drop_nulls().head(most + 1))
         )
-        if cells.count():
-            found.earliest = dict.fromkeys(dates.CONVENTIONS, int(moments.to_physical().min()))  # type: ignore[arg-type]
+        found.times.see_moments(moments)
     elif cells.dtype != pl.String:
         found.declared = tuple(cells.dtype.categories) if isinstance(cells.dtype, pl.Enum) else ()
         found.distinct = set(cells.unique().drop_nulls().head(most + 1).cast(pl.String))
         found.counts["text"] = cells.count()
     else:
         _TextSurvey(found, cells, first, dialect).run(most)
+        if found.counts["clock"]:
+            found.times.see_order(cells, first)
     return found
 
 
@@ -103,10 +104,10 @@ class _TextSurvey:
         self._raw, self._texts, self._times = (
             series.filter(~missing) for series in (self._raw, self._texts, self._times)
         )
-        rest = ~self._numbers()
+        months = self._texts.str.contains(dates.YEAR_AND_MONTH)
+        rest = months if months.all() else ~self._numbers()
         if rest.any():
-            rest &= ~self._dates(rest)
-            rest &= ~self._note("clock", rest & self._texts.str.contains(dates.CLOCK_ONLY))
+            rest &= ~found.times.see_texts(self._texts, rest, self._note)
             self._note("text", rest)
             self._note("bound", rest & self._texts.str.contains("^[<>≤≥]"))
 
@@ -147,18 +148,3 @@ class _TextSurvey:
             if self._found.symbols:
                 self._note("symbol", number & symbols.is_not_null())
         return number
-
-    def _dates(self, candidates: pl.Series) -> pl.Series:
-        if not (candidates & self._texts.str.contains(dates.DATE_LIKE)).any():
-            return candidates & False
-        day_first = dates.parse_dates(self._texts, "day-first")
-        month_first = day_first
-        if dates.depends_on_convention(self._texts):
-            month_first = dates.parse_dates(self._texts, "month-first")
-            self._note("either convention", (day_first != month_first).fill_null(False))
-            self._note("only day-first", day_first.is_not_null() & month_first.is_null())
-            self._note("only month-first", day_first.is_null() & month_first.is_not_null())
-        for convention, moments in zip(dates.CONVENTIONS, (day_first, month_first), strict=True):
-            if moments.count():
-                self._found.earliest[convention] = int(moments.min())  # type: ignore[arg-type]
-        return self._note("date", day_first.is_not_null() | month_first.is_not_null())

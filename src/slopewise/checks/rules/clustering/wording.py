@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from slopewise import words
+from slopewise import shell, words
 from slopewise.checks.allowance import (
     CHANGES,
     allowed_for,
@@ -92,7 +92,7 @@ def finding(arbiter: Arbiter, found: Clustering) -> Iterator[Evidence]:
         and quoted.cluster
     ):
         return
-    option = "--errors auto" if suspect.index else f"--cluster {name}"
+    option = "--errors auto" if suspect.index else shell.option("--cluster", name)
     outcome = (
         allowed_for(model, quoted) if covered else not_allowed_for(model, quoted, needed, option)
     )
