@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-_OPENING, _CLOSING = "(（[", ")）]"
 _NOT_A_STEM = frozenset({"log", "log2", "log10", "ln", "exp", "sqrt", "I", "C", "f"})
 _ONE_OF = {
     "h": "hour",
@@ -25,10 +24,11 @@ _DEGREES = re.compile(
 
 def split_header(header: str) -> tuple[str, str | None]:
     """ "Mass (kg)" as its name and its unit, which is in the last pair of brackets."""
+    opening, closing = ("[", "]") if header.endswith("]") else ("(（", ")）")
     start, depth = len(header), 0
-    while header.endswith(tuple(_CLOSING)) and start and (depth or start == len(header)):
+    while header.endswith(tuple(closing)) and start and (depth or start == len(header)):
         start -= 1
-        depth += (header[start] in _CLOSING) - (header[start] in _OPENING)
+        depth += (header[start] in closing) - (header[start] in opening)
     stem, unit = header[:start].rstrip(), header[start + 1 : -1].strip()
     if not stem or stem in _NOT_A_STEM or stem.endswith((")/", ")*")):
         return header, None
