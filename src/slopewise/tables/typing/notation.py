@@ -50,8 +50,9 @@ class Notation:
             return self._codes(cells)
         if isinstance(cells, pl.Series):
             if self.read_times:
-                typed = cells.dtype == pl.Datetime
-                return self.read_times(cells if typed else self._texts(cells), self.column, first)
+                # Plain dates need no tidying, which is slow.
+                raw = self.column.kind == "time" and not any(self.missing)
+                return self.read_times(cells if raw else self._texts(cells), self.column, first)
             cells = numerals.parse_numbers(self._texts(cells), self.style).to_numpy()
         if options.missing_values and self.column.kind == "number":
             return np.where(np.isin(cells, options.missing_values), np.nan, cells)

@@ -12,6 +12,7 @@ from slopewise.arrays import Array
 from slopewise.errors import DataError
 from slopewise.formula.expressions import as_category
 from slopewise.shell import option
+from slopewise.tables.cells import as_text, tidied
 from slopewise.tables.columns import Column, Key, TimeFormat
 from slopewise.tables.typing import centuries, clocks, dates
 from slopewise.tables.typing.notation import Notation, TimeReader, Want
@@ -262,7 +263,8 @@ class _DateReader:
 
     def __call__(self, cells: pl.Series, column: Column, first: int) -> Array:
         if (moments := dates.plain_moments(cells)) is None:
-            moments = dates.parse_dates(cells, self.convention, self.first_year or 0)["moment"]
+            texts = tidied(as_text(cells))
+            moments = dates.parse_dates(texts, self.convention, self.first_year or 0)["moment"]
         since = (moments.to_physical() - column.origin).cast(pl.Float64).to_numpy()
         return np.asarray(since / (dates.MICROSECONDS_A_DAY * column.days_a_unit))
 
