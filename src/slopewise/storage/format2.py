@@ -37,7 +37,7 @@ from slopewise.storage.codec import (
     pairs,
     record,
 )
-from slopewise.tables.columns import AsCategory, AsGroups, Column
+from slopewise.tables.columns import AsCategory, AsGroups, Column, TimeFormat
 from slopewise.units.changes import Change
 
 _TEXTS, _ROWS, _MAYBE_TEXT = many(TEXT), many(WHOLE), optional(TEXT)
@@ -69,6 +69,11 @@ _COLUMN = record(
     decimal=_MAYBE_TEXT,
     missing=_TEXTS,
     relabelled=_TEXTS,
+    time_format=optional(
+        record(
+            TimeFormat, style=_MAYBE_TEXT, first_year=optional(WHOLE), day_start=optional(NUMBER)
+        )
+    ),
 )
 _AXIS = record(Axis, centre=NUMBER, scale=NUMBER)
 _EFFECT = record(

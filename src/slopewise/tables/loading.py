@@ -80,11 +80,14 @@ def _with_declared_codes(table: TypedTable, source: Source) -> TypedTable:
 def with_wanted(table: TypedTable, source: Source, wants: Mapping[Key, Want]) -> TypedTable:
     """With these columns typed, each knowing its unit and how new rows are to be read."""
     units = {k: source.units.get(w.header) or split_header(w.header)[1] for k, w in wants.items()}
-    wants = {k: replace(w, unit=units[k]) for k, w in wants.items() if k not in table.columns}
+    wants = {
+        k: replace(w, unit=w.unit or units[k]) for k, w in wants.items() if k not in table.columns
+    }
     table = table.with_columns(wants)
-    for key, want in wants.items():
+    for key in wants:
         column = replace(table.columns[key], missing=table.dialect.options.missing or ())
-        stated = want.unit if column.kind == "number" else None
+        # Times were read in their stated unit already.
+        stated = units[key] if column.kind == "number" and not column.time_format else None
         if stated and (not column.unit or is_currency(column.unit)):
             column = replace(column, unit=stated)
         table = replace(table, columns={**table.columns, key: column})

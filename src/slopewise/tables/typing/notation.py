@@ -1,6 +1,6 @@
 """How raw cells become a typed column's values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,8 +11,11 @@ from slopewise.arrays import Array
 from slopewise.tables.cells import Cells, as_text, tidied
 from slopewise.tables.columns import AsCategory, Column, Key
 from slopewise.tables.options import ReadOptions
-from slopewise.tables.typing import dates, numerals
+from slopewise.tables.typing import numerals
 from slopewise.tables.typing.levels import TRUTHS
+
+TimeReader = Callable[[pl.Series, Column, int], Array]
+"""From cells, their column and the number of their first row, to values."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Want:
     """The column that a model was fitted on, which new data must match."""
     most_levels: int = limits.LEVELS
     unit: str | None = None
-    """The unit that the header or the source gives it."""
+    """The unit that its header or the user states."""
     stated: bool = False
     """The user stated the fit's decimal mark, so other new columns cannot overrule it."""
     unused: bool = False
@@ -56,29 +59,24 @@ class Notation:
 
     column: Column
     style: str = "."
-    """The decimal mark, the date convention, or "clock"."""
+    """The decimal mark."""
     missing: tuple[str, ...] = ()
     levels: Mapping[str, str] = field(default_factory=dict)
     """The level that each cell of a category stands for."""
+    read_times: TimeReader | None = None
 
-    def values(self, cells: Cells, options: ReadOptions) -> Array:
+    def values(self, cells: Cells, options: ReadOptions, first: int = 1) -> Array:
         if self.column.kind == "category":
             return self._codes(cells)
         if isinstance(cells, pl.Series):
-            cells = self._floats(cells).to_numpy()
+            if self.read_times:
+                # Plain dates need no tidying, which is slow.
+                raw = self.column.kind == "time" and not any(self.missing)
+                return self.read_times(cells if raw else self._texts(cells), self.column, first)
+            cells = numerals.parse_numbers(self._texts(cells), self.style).to_numpy()
         if options.missing_values and self.column.kind == "number":
             return np.where(np.isin(cells, options.missing_values), np.nan, cells)
         return cells
-
-    def _floats(self, cells: pl.Series) -> pl.Series:
-        if self.column.kind != "time":
-            if self.style == "clock":
-                return dates.parse_hours(self._texts(cells))
-            return numerals.parse_numbers(self._texts(cells), self.style)
-        if (moments := dates.plain_moments(cells)) is None:
-            moments = dates.parse_dates(self._texts(cells), self.style)
-        since = (moments.to_physical() - self.column.origin).cast(pl.Float64).to_numpy()
-        return pl.Series(since / (dates.MICROSECONDS_A_DAY * self.column.days_a_unit))
 
     def _texts(self, cells: pl.Series) -> pl.Series:
         texts = tidied(as_text(cells))
