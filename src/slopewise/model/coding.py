@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product
 
 from slopewise import limits
 from slopewise.caching import cached_property
@@ -57,8 +57,10 @@ class Share:
 class Coding:
     """Column 0 is always the constant, even where the model has no intercept."""
 
-    def __init__(self, formula: Formula, levels: Mapping[Key, tuple[str, ...]]) -> None:
-        self.formula, self.levels = formula, levels
+    def __init__(
+        self, formula: Formula, levels: Mapping[Key, tuple[str, ...]], implied_margins: bool
+    ) -> None:
+        self.formula, self.levels, self._implied_margins = formula, levels, implied_margins
         numeric = (f.base for f in formula.factors if self.category_of(f) is None)
         self.bases: tuple[Expression, ...] = tuple(dict.fromkeys(numeric))
         self.base_place = {base: place for place, base in enumerate(self.bases)}
@@ -83,7 +85,10 @@ class Coding:
         return key if key in self.levels else None
 
     def _codings(self) -> Iterator[list[range]]:
-        """A category drops its baseline where the rest of its term is in the model."""
+        """A category drops its baseline where the rest of its term is in the model.
+
+        The rest may be implied by an earlier term: the columns of x:a add up to x.
+        """
         present = {frozenset(term) for term in self.formula.terms}
         if self.formula.intercept:
             present.add(frozenset())
@@ -95,8 +100,15 @@ class Coding:
                 range(first, len(self.levels[key])) if key else range(factor.spline or 1)
                 for first, key, factor in coded
             ]
-            if len(term) == 1 and keys[0]:
-                present.add(frozenset())
+            if len(term) == 1 or self._implied_margins:
+                present.update(self._margins(term))
+
+    def _margins(self, term: Term) -> Iterator[frozenset[Factor]]:
+        """The term without each choice of its categories."""
+        # More categories than this give too many columns, unless they have one level each.
+        categories = [*filter(self.category_of, term)][: limits.TERMS.bit_length()]
+        for count in range(1, len(categories) + 1):
+            yield from map(frozenset(term).difference, combinations(categories, count))
 
     def _column(self, place: int, term: Term, pick: tuple[int, ...]) -> DesignColumn:
         names, levels, pieces = [], [], []
@@ -210,5 +222,7 @@ def _lowerings(powers: Powers, allowed: list[bool]) -> Iterator[tuple[Powers, Po
 
 
 @lru_cache(maxsize=32)
-def coding_for(formula: Formula, levels: tuple[tuple[Key, tuple[str, ...]], ...]) -> Coding:
-    return Coding(formula, dict(levels))
+def coding_for(
+    formula: Formula, levels: tuple[tuple[Key, tuple[str, ...]], ...], implied_margins: bool
+) -> Coding:
+    return Coding(formula, dict(levels), implied_margins)

@@ -56,6 +56,8 @@ class Design:
     """The terms that the reader asked about, as written."""
     splines: tuple[Spline, ...] = ()
     """The knots of each of `spline_factors`."""
+    implied_margins: bool = True
+    """Whether x:b drops its baseline after x:a. Some saved models have a column for it."""
 
     @cached_property
     def features(self) -> tuple[Key, ...]:
@@ -64,9 +66,8 @@ class Design:
     @cached_property
     def coding(self) -> Coding:
         held = ((key, self.variables[key]) for key in self.features)
-        return coding_for(
-            self.formula, tuple((k, c.levels) for k, c in held if c.kind == "category")
-        )
+        levels = tuple((k, c.levels) for k, c in held if c.kind == "category")
+        return coding_for(self.formula, levels, self.implied_margins)
 
     @property
     def inputs(self) -> tuple[Key, ...]:
@@ -199,7 +200,7 @@ class Design:
     @cached_property
     def from_raw(self) -> Array:
         """The inverse of `to_raw`, from the same expansion with the centres negated."""
-        mirrored = Design(self.formula, self.variables, tuple(Axis(-a.centre) for a in self.axes))
+        mirrored = replace(self, axes=tuple(Axis(-a.centre) for a in self.axes))
         scales = [math.prod(self.axes[b].scale ** p for b, p in s.powers) for s in self.coding.all]
         return np.asarray(mirrored.to_raw / np.array(scales)[:, None])
 

@@ -3,6 +3,8 @@
 A new field needs a default, for the files that lack it. Any other change needs a new version.
 """
 
+from functools import partial
+
 from slopewise.checks import finding
 from slopewise.checks.diagnosis import Diagnosis, Influence
 from slopewise.formula.expressions import Binary, Call, Name, Number
@@ -73,7 +75,7 @@ _EFFECT = record(
 )
 _ABSORBED = record(Absorbed, effects=many(_EFFECT), df=WHOLE, total=NUMBER, singletons=WHOLE)
 _DESIGN = record(
-    Design,
+    partial(Design, implied_margins=False),
     formula=_FORMULA,
     variables=pairs(_KEY, _COLUMN),
     axes=many(_AXIS),
@@ -81,6 +83,7 @@ _DESIGN = record(
     absorbed=optional(_ABSORBED),
     focus=_TEXTS,
     splines=many(record(Spline, knots=many(NUMBER))),
+    implied_margins=FLAG,
 )
 _DROPPED = record(Dropped, count=WHOLE, rows=_ROWS, reasons=pairs(TEXT, WHOLE))
 _TOTALS = record(
