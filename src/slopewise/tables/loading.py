@@ -43,7 +43,7 @@ def load(
         raise DataError(f"{listed(source.paths) or 'The table'} has a header but no rows of data.")
     skipped = sum((receipt.skipped for receipt in pieces.receipts), Counter[str]())
     notes = (*source.notes, *_skipped_note(skipped))
-    inputs = tuple(path if path == "-" else located(path) for path in source.paths)
+    inputs = tuple(path if path == "-" else located(path) for path in source.inputs)
     table = TypedTable(pieces, source.dialect, length, notes=notes, inputs=inputs)
     table = with_units(table.with_columns(wants), source, wants)
     if not (source.dialect.typed or every_row) and source.dialect.options.totals != "keep":

@@ -13,6 +13,7 @@ from slopewise.arrays import Array
 from slopewise.tables.cells import Cells, joined
 from slopewise.tables.chunks import CHUNK_ROWS, Chunk, Summary, concatenated
 from slopewise.tables.columns import AsCategory, AsGroups, Column, Key
+from slopewise.tables.execution.forks import require_polars
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces, piece_of
 from slopewise.tables.execution.threads import fold_on_threads
 from slopewise.tables.seasons import levels_of, require_fit, season_codes
@@ -128,6 +129,7 @@ class TypedTable:
     def _converted(
         self, wants: Mapping[Key, Want], missing: dict[Key, Counter[str]]
     ) -> "TypedTable":
+        require_polars()
         dialect = self.dialect
         surveys = self.pieces.fold(
             lambda p: {k: survey(p.cells[w.header], p.first, dialect, w) for k, w in wants.items()},

@@ -11,9 +11,13 @@ _READERS = {
     rb"PAR1": "lazy:parquet",
     rb"ARROW1": "lazy:arrow",
     rb"\xff\xff\xff\xff": "lazy:arrow_stream",
-    rb'(\xef\xbb\xbf)?\s*\{\s*"': "lazy:json_lines",
-    rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"': "lazy:json_records",
+    rb'(\xef\xbb\xbf)?\s*\{\s*"': "json_files:lines",
+    rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"': "json_files:records",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": WORKBOOK,
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": "labelled:stata",
+    rb"\$FL[23]@": "labelled:spss",
+    rb"\x00{12}\xc2\xea\x81\x60": "labelled:sas",
+    rb"HEADER RECORD\*{7}LIB": "labelled:sas_transport",
 }
 START_BYTES = 64
 

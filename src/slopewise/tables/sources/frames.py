@@ -2,8 +2,9 @@
 
 import datetime
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from slopewise.arrays import Array
 from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.tables.cells import Cells, LazyCells
+from slopewise.tables.execution.forks import require_polars
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces, Receipt, piece_of
 from slopewise.tables.names import Headers
 from slopewise.tables.options import ReadOptions
+from slopewise.tables.sources import dictionaries
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.typing.dialect import Dialect
 
@@ -26,12 +29,35 @@ def is_pandas(value: Any, kind: str) -> bool:
     return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
 
 
+def _is_pandas_array(values: Any) -> bool:
+    """An index, or an array of pandas's own, such as a Categorical."""
+    pandas = sys.modules.get("pandas")
+    return bool(pandas and isinstance(values, pandas.Index | pandas.api.extensions.ExtensionArray))
+
+
+def require_one_index(columns: Mapping[Any, Any]) -> None:
+    """Rows are paired by position, which pandas users do not expect where indexes differ."""
+    indexed = [
+        (name, values.index)
+        for name, values in columns.items()
+        if is_pandas(values, "Series") or is_pandas(values, "DataFrame")
+    ]
+    for (one, ours), (other, theirs) in pairwise(indexed):
+        if len(ours) == len(theirs) and not ours.equals(theirs):
+            raise DataError(
+                f"{one} and {other} have different indexes, so their rows may not match. Align "
+                "them first with .reindex(), or use .to_numpy() to pair them by position."
+            )
+
+
 def cells_of(values: Any) -> Cells:
     """Any one column as float64, or as a Polars series of text, categories or moments."""
     if isinstance(values, pl.Series):
         return _from_polars(values)
     if is_pandas(values, "Series"):
         return _from_pandas(values)
+    if _is_pandas_array(values):
+        return _from_pandas(sys.modules["pandas"].Series(values))
     if isinstance(values, np.ma.MaskedArray):
         return _from_objects(values.tolist())
     if isinstance(values, np.ndarray):
@@ -42,10 +68,13 @@ def cells_of(values: Any) -> Cells:
         if values.dtype.kind == "m":
             return np.asarray(values / _DAY)
         if values.dtype.kind == "M":
+            require_polars()
             return pl.Series(values.astype("datetime64[us]"))
         return _from_objects(values.tolist())
     if hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
-        return _from_polars(pl.Series(values))
+        levels = dictionaries.levels_of([values]) if dictionaries.is_ordered(values) else None
+        series = pl.Series(values)
+        return _from_polars(series.cast(pl.String).cast(levels) if levels else series)
     return _from_objects(list(values))
 
 
@@ -53,6 +82,7 @@ def _from_polars(series: pl.Series) -> Cells:
     dtype = series.dtype
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         return (series if dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
+    require_polars()
     if dtype == pl.Duration:
         return np.asarray(series.to_numpy() / _DAY)
     if dtype in (pl.Date, pl.Datetime):
@@ -67,6 +97,7 @@ def _from_pandas(series: Any) -> Cells:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return cells_of(series.to_numpy())
     if dtype.name == "category":
+        require_polars()
         levels = pl.Series([_text(level) for level in dtype.categories], dtype=pl.String)
         codes = pl.Series(series.cat.codes.to_numpy()).cast(pl.UInt32, strict=False)
         return levels.cast(pl.Enum(levels.unique(maintain_order=True))).gather(codes)
@@ -82,25 +113,34 @@ def _from_pandas(series: Any) -> Cells:
 
 
 def from_arrow(table: Any) -> pl.DataFrame:
-    """Polars forgets the order of a dictionary column, which decides a category's baseline."""
     frame = pl.DataFrame(table)
-    if hasattr(table, "unify_dictionaries") and len(frame):
-        for name, column in zip(frame.columns, table.unify_dictionaries().columns, strict=True):
-            if getattr(column.type, "ordered", False) and frame[name].dtype == pl.Categorical:
-                frame = frame.cast({name: pl.Enum(column.chunk(0).dictionary.to_pylist())})
+    for place in dictionaries.with_order(table.schema) if hasattr(table, "column") else ():
+        levels = dictionaries.levels_of([table.column(place)])
+        frame = frame.with_columns(pl.nth(place).cast(pl.String).cast(levels))
     return frame
+
+
+def from_records(records: Iterable[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
+    columns: dict[Any, list[Any]] = {}
+    for above, record in enumerate(records):
+        columns |= {key: [None] * above for key in record if key not in columns}
+        for key, values in columns.items():
+            values.append(record.get(key))
+    return columns
 
 
 def _text(value: Any) -> str | None:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
-    if value is None or (isinstance(value, float) and np.isnan(value)):
+    if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
         return None
     return str(value).removesuffix(".0")
 
 
 def _from_objects(values: list[Any]) -> Cells:
     kinds = set(map(type, values)) - {type(None)}
+    if nulls := {kind for kind in kinds if kind.__name__ in ("NAType", "NaTType")}:
+        return _from_objects([None if type(value) in nulls else value for value in values])
     if kinds and all(issubclass(kind, datetime.timedelta) for kind in kinds):
         return _from_polars(pl.Series(values, dtype=pl.Duration))
     if not any(issubclass(kind, str | complex | np.datetime64) for kind in kinds):
@@ -111,6 +151,7 @@ def _from_objects(values: list[Any]) -> Cells:
         else:
             if floats.ndim == 1:
                 return floats
+    require_polars()
     return pl.Series([_text(value) for value in values], dtype=pl.String)
 
 
@@ -196,6 +237,7 @@ def _is_plain(values: Any) -> bool:
 
 
 def _common_length(columns: Mapping[Any, Any]) -> int:
+    require_one_index(columns)
     lengths = {}
     for name, values in columns.items():
         is_column = hasattr(values, "__len__") and not isinstance(values, str | set | Mapping)

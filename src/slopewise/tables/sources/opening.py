@@ -1,6 +1,5 @@
 """Whatever a user passes as data, opened as a source."""
 
-import glob
 import os
 import pkgutil
 import sys
@@ -10,9 +9,12 @@ from typing import Any
 import polars as pl
 
 from slopewise.errors import DataError
+from slopewise.tables.execution.forks import require_polars
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources import formats
-from slopewise.tables.sources.frames import FrameSource, from_arrow, is_pandas
+from slopewise.tables.sources.folders import expanded
+from slopewise.tables.sources.frames import FrameSource, from_arrow, from_records, is_pandas
+from slopewise.tables.sources.partitions import with_partitions
 from slopewise.tables.sources.source import Source
 
 
@@ -20,18 +22,18 @@ def open_source(data: Any, names: Sequence[str], options: ReadOptions) -> Source
     """`names` are the columns asked for, which help to find a file's header and sheet."""
     if isinstance(data, Mapping | pl.DataFrame) or is_pandas(data, "DataFrame"):
         return FrameSource(data, options)
+    require_polars()
     if isinstance(data, str | os.PathLike):
         return _open_paths([data], names, options)
     if isinstance(data, list | tuple) and data:
         if all(isinstance(item, str | os.PathLike) for item in data):
             return _open_paths(data, names, options)
         if all(isinstance(item, Mapping) for item in data):
-            keys = dict.fromkeys(key for item in data for key in item)
-            return FrameSource({key: [item.get(key) for item in data] for key in keys}, options)
+            return FrameSource(from_records(data), options)
     if isinstance(data, pl.LazyFrame):
-        from slopewise.tables.sources.lazy import LazySource
+        from slopewise.tables.sources.lazy import LazyFrameSource
 
-        return LazySource(data, options)
+        return LazyFrameSource(data, options)
     if isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
         from slopewise.tables.sources.dask_frame import DaskSource
 
@@ -48,25 +50,15 @@ def open_source(data: Any, names: Sequence[str], options: ReadOptions) -> Source
 
 
 def _open_paths(given: Sequence[Any], names: Sequence[str], options: ReadOptions) -> Source:
-    paths = [path for item in given for path in _expanded(os.path.expanduser(item))]
+    paths, notes = expanded(given)
     sources = [_open_path(path, names, options) for path in paths]
-    if len(sources) == 1:
-        return sources[0]
-    from slopewise.tables.sources.several import SeveralSources
+    source, *others = with_partitions(sources, names)
+    if others:
+        from slopewise.tables.sources.several import SeveralSources
 
-    return SeveralSources(sources)
-
-
-def _expanded(path: str) -> list[str]:
-    """A name that exists is never a pattern, so `d[1].csv` is not `d1.csv`."""
-    if os.path.isdir(path):
-        found = sorted(glob.glob(os.path.join(glob.escape(path), "*.parquet")))
-        if not found:
-            raise DataError(f"{path} is a folder with no Parquet files. Name the files to read.")
-        return found
-    if os.path.exists(path) or "*" not in path:
-        return [path]
-    return sorted(glob.glob(path)) or [path]
+        source = SeveralSources([source, *others])
+    source.notes = [*source.notes, *notes]
+    return source
 
 
 def _open_path(path: str, names: Sequence[str], options: ReadOptions) -> Source:

@@ -26,8 +26,8 @@ class SeveralSources(Source):
 
     @property
     def usable(self) -> Sequence[str]:
-        short = self.headers.short
-        return [h for h in self.headers.named if all(short(h) in s.headers for s in self._sources)]
+        short, first = self.headers.short, self._sources[0]
+        return [h for h in first.usable if all(short(h) in s.headers for s in self._sources)]
 
     def head(self, headers: Sequence[str]) -> Piece:
         return self._sources[0].head(headers)

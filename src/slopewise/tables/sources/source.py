@@ -1,6 +1,7 @@
 """What every kind of input offers."""
 
 import operator
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from slopewise.tables.typing.dialect import Dialect
 
 Part = Callable[[], Piece]
 HEAD_ROWS = 1000
+_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 @dataclass(frozen=True)
@@ -63,5 +65,10 @@ class Source(ABC):
 
     @property
     def usable(self) -> Sequence[str]:
-        """The columns that have a name and exist in every row."""
-        return self.headers.named
+        """The columns that have a name and exist in every row. A stored pandas index has none."""
+        return [header for header in self.headers.named if not _INDEX.fullmatch(header)]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The files that are read, which no output may replace."""
+        return self.paths
