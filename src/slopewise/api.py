@@ -92,13 +92,16 @@ def compare(
 
 def score(observed: Any, predicted: Any, data: Any = None, **options: Unpack[Options]) -> Score:
     """R² and residual checks for any predictions: two arrays, or two column names in `data`."""
+    from slopewise.interop.arrays_as_table import naming_weights, one_column
     from slopewise.prediction import scoring
     from slopewise.results.comparison import Score
 
+    named: Mapping[str, Any] = options
     if data is None:
-        data = {"observed": observed, "predicted": predicted}
+        data = {"observed": one_column(observed), "predicted": one_column(predicted)}
         observed, predicted = data
-    return Score(**vars(scoring.score(data, observed, predicted, Request.of(options))))
+        named = naming_weights(data, options)
+    return Score(**vars(scoring.score(data, observed, predicted, Request.of(named))))
 
 
 def check(model: Any, X: Any = None, y: Any = None, **options: Unpack[Options]) -> Fit | Score:
@@ -113,7 +116,7 @@ def check(model: Any, X: Any = None, y: Any = None, **options: Unpack[Options]) 
     if X is None or y is None or not hasattr(model, "predict"):
         raise DataError("Pass a fitted statsmodels result, or a fitted regressor with its X and y.")
     result = adopting.from_sklearn(model, X, y, options)
-    return score(y, model.predict(X)) if result is None else Fit.of(result)
+    return score(y, model.predict(X), **options) if result is None else Fit.of(result)
 
 
 def load(path: PathLike) -> Fit:

@@ -17,6 +17,7 @@ from slopewise.interop.their_errors import groups_in, keeping_errors
 from slopewise.model.model import Model
 from slopewise.pipeline.fitting import fit_data
 from slopewise.pipeline.result import Result
+from slopewise.tables.sources.frames import is_pandas, require_one_index
 
 # Coefficients count as the least-squares ones if they add less than this share to the error.
 _SAME_ERROR = 1e-9
@@ -30,9 +31,12 @@ def from_statsmodels(fitted: Any, options: Mapping[str, Any]) -> Result:
             "For any other model, use score(observed, predicted)."
         )
     exog, own = np.asarray(model.exog, np.float64), np.asarray(fitted.params, np.float64)
-    weights = None if type(model).__name__ == "OLS" else np.broadcast_to(model.weights, len(exog))
-    if weights is None and (result := _by_formula(fitted, options)):
+    weighted = type(model).__name__ == "WLS"
+    if not weighted and (result := _by_formula(fitted, options)):
         return result
+    weights = _asked_weights(model, options.get("weights"))
+    if weights is None and weighted:
+        weights = np.broadcast_to(model.weights, len(exog))
     constant = np.flatnonzero((np.ptp(exog, axis=0) == 0) & (exog[0] != 0))[:1]
     others = np.delete(np.arange(exog.shape[1]), constant)
     groups = groups_in(fitted)
@@ -50,6 +54,18 @@ def from_statsmodels(fitted: Any, options: Mapping[str, Any]) -> Result:
         index=getattr(model.data, "row_labels", None),
     )
     return _with_own(result, np.r_[own[constant] @ exog[0, constant], own[others]])
+
+
+def _asked_weights(model: Any, weights: Any) -> Any:
+    """Values, or a column of the formula's frame, on the rows that the model kept."""
+    frame, rows = getattr(model.data, "frame", None), getattr(model.data, "row_labels", None)
+    if isinstance(weights, str) and frame is not None and weights in frame:
+        weights = frame[weights]
+    if not is_pandas(weights, "Series") or rows is None or weights.index.equals(rows):
+        return weights
+    if not (weights.index.is_unique and rows.isin(weights.index).all()):
+        raise DataError("The weights and the model have different indexes. Align them first.")
+    return weights.loc[rows]
 
 
 def _by_formula(fitted: Any, options: Mapping[str, Any]) -> Result | None:
@@ -89,21 +105,30 @@ def _first_seen(values: Array) -> Array:
 
 def from_sklearn(estimator: Any, x: Any, y: Any, options: Mapping[str, Any]) -> Result | None:
     """None if its predictions are not a straight function of `x`."""
-    slopes = np.ravel(getattr(estimator, "coef_", []))
+    require_one_index({"X": x, "y": y})
     predicted = np.ravel(estimator.predict(x))
     if len(predicted) != len(y):
         raise DataError("check reads a model with one target. Fit one model for each.")
     intercept = bool(getattr(estimator, "fit_intercept", True))
     names = getattr(estimator, "feature_names_in_", None)
-    if len(slopes) == np.shape(x)[1] and hasattr(estimator, "intercept_"):
-        own = np.r_[np.ravel(estimator.intercept_), slopes]
-    else:
+    if (own := _stated_coefficients(estimator, x, predicted)) is None:
         # A pipeline's coefficients, in the columns' own units, are those that give its predictions.
         echo = fit_arrays(x, predicted, {"checks": False}, intercept=True, names=names).model
         if not echo.r_squared > 1 - 1e-10:
             return None
         own = np.nan_to_num(echo.estimates)
     return _with_own(fit_arrays(x, y, options, intercept=intercept, names=names), own)
+
+
+def _stated_coefficients(estimator: Any, x: Any, predicted: Array) -> Array | None:
+    """`intercept_` and `coef_`, unless a link or a centring stands between them and `predict`."""
+    own = np.r_[tuple(np.ravel(getattr(estimator, name, [])) for name in ("intercept_", "coef_"))]
+    if len(own) != np.shape(x)[1] + 1 or predicted.dtype.kind != "f":
+        return None
+    values = np.asarray(x, np.float64)
+    sizes = abs(own[0]) + np.abs(values) @ np.abs(own[1:])
+    rounding = 4 * len(own) * np.finfo(predicted.dtype).eps * sizes
+    return own if (np.abs(own[0] + values @ own[1:] - predicted) <= rounding).all() else None
 
 
 def _with_own(result: Result, own: Array) -> Result:

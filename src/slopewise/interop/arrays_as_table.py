@@ -10,7 +10,7 @@ from slopewise.errors import DataError
 from slopewise.formula.expressions import backticked
 from slopewise.pipeline.fitting import fit_data
 from slopewise.pipeline.result import Result
-from slopewise.tables.sources.frames import Indexed, is_pandas
+from slopewise.tables.sources.frames import Indexed, is_pandas, require_one_index
 
 
 def fit_arrays(
@@ -24,26 +24,36 @@ def fit_arrays(
     index: Any = None,
     groups: Array | None = None,
 ) -> Result:
-    weights = options.get("weights")
+    require_one_index({"x": x, "y": y, "weights": options.get("weights")})
     features = _features(x, names)
     columns = Indexed(features)
     indexes = [v.index for v in (x, y) if is_pandas(v, "Series") or is_pandas(v, "DataFrame")]
-    if len(indexes) == 2 and len(x) == len(y) and not indexes[0].equals(indexes[1]):
-        raise DataError(
-            "x and y have different indexes, so their rows may not match. Align them first."
-        )
     columns.index = next(iter(indexes), index)
     target = unused_name(target or _own_name(y) or "y", columns)
-    columns[target] = np.asarray(y)[:, 0] if getattr(y, "shape", ())[1:] == (1,) else y
-    if weights is not None and not isinstance(weights, str):
-        name = unused_name("weight", columns)
-        columns[name], weights = weights, name
+    columns[target] = one_column(y)
+    options = naming_weights(columns, options)
     if groups is not None and (cluster := options.get("cluster")):
         options = {**options, "cluster": unused_name(cluster, columns)}
         columns[options["cluster"]] = groups
     terms = ["0"] * (not intercept) + [backticked(name) for name in features]
     formula = f"{backticked(target)} ~ {' + '.join(terms) or '1'}"
-    return fit_data(columns, formula, {**options, "weights": weights})
+    return fit_data(columns, formula, options)
+
+
+def one_column(values: Any) -> Any:
+    """A table of one column as that column."""
+    if getattr(values, "shape", ())[1:] != (1,):
+        return values
+    return values.iloc[:, 0] if is_pandas(values, "DataFrame") else np.asarray(values)[:, 0]
+
+
+def naming_weights(columns: dict[str, Any], options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Weights that were given as values join the columns, and the options name them."""
+    if isinstance(weights := options.get("weights"), str | None):
+        return options
+    name = unused_name("weight", columns)
+    columns[name] = weights
+    return {**options, "weights": name}
 
 
 def _own_name(values: Any) -> str:

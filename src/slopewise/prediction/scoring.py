@@ -13,17 +13,18 @@ from slopewise.arrays import Array, defined
 from slopewise.checks.finding import Estimate, Evidence, Gap, Phrase, Unchecked
 from slopewise.checks.rules import RULES
 from slopewise.checks.search.chance import FALSE_ALARMS, surprise
-from slopewise.errors import FitError
+from slopewise.errors import FitError, UnitError
 from slopewise.formula.expressions import backticked
 from slopewise.model.spec import Spec, usable
 from slopewise.narrative.parts import Finding, SumsOfSquares, Verdict
 from slopewise.narrative.quantities import difference_text
 from slopewise.narrative.verdict import verdict_of
-from slopewise.pipeline.binding import bind
-from slopewise.pipeline.fitting import fit_spec
+from slopewise.pipeline.binding import Bound, bind
+from slopewise.pipeline.fitting import fit_bound
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.result import Result
 from slopewise.tables.chunks import Chunk
+from slopewise.units.changes import change_of, is_physical
 
 # The predictions may come from the very model that a count or a pile calls for.
 _APPLY = {kind for kind, rule in RULES.items() if rule.fault or rule.shows} - {"wrong-tool", "pile"}
@@ -47,16 +48,19 @@ class Scored:
 
 def score(data: Any, observed: str, predicted: str, request: Request) -> Scored:
     formula = f"{backticked(observed)} ~ {backticked(predicted)}"
-    bound = bind(data, [formula], replace(request, checks=True))
+    request = replace(request, checks=True)
+    bound = bind(data, [formula], request)
     bound = replace(bound, spares=replace(bound.spares, headers={}))
     spec = bound.specs[0]
     if bound.table.columns[predicted].kind == "category":
         raise FitError(f"{predicted} holds text. Predictions must be numbers.")
+    bound = _in_one_unit(bound, observed, predicted)
     try:
-        line = fit_spec(bound, spec, checks=True)
+        line = fit_bound(bound, spec, request)
     except FitError:  # The predictions are all the same, or there is only one.
         flat = replace(spec, formula=replace(spec.formula, terms=()), shared=(predicted,))
-        line = fit_spec(bound, flat, checks=True)
+        line = fit_bound(bound, flat, request)
+    spec = replace(spec, without=line.require_data().spec.without)
     model, diagnosis = line.model, line.diagnosis
     assert diagnosis
     miss, residual = bound.table.fold(partial(_misses, spec, observed, predicted), operator.add)
@@ -82,6 +86,30 @@ def score(data: Any, observed: str, predicted: str, request: Request) -> Scored:
     return Scored(
         defined(share), squares, typical, sentence, verdict, judged.findings, unchecked, judged
     )
+
+
+def _in_one_unit(bound: Bound, observed: str, predicted: str) -> Bound:
+    table = bound.table
+    wanted, given = table.columns[observed].unit, table.columns[predicted].unit
+    if not wanted or not given or wanted == given:
+        return bound
+    try:
+        change = change_of(predicted, given, wanted)
+    except UnitError:
+        if is_physical(wanted) and is_physical(given):
+            raise UnitError(
+                f"{observed} is in {wanted} but {predicted} is in {given}, which cannot be "
+                f'compared. If they are in one unit, say so: --unit "{predicted}={wanted}".'
+            ) from None
+        # Brackets in a header may hold no unit at all: "yield (field)" and "yield (model)".
+        note = f"{observed} ({wanted}) and {predicted} ({given}) are taken to be in one unit."
+    else:
+        table, note = (
+            table.rescaled(predicted, wanted, change.factor, change.offset),
+            change.sentence,
+        )
+    setting = replace(bound.setting, notes=(*bound.setting.notes, note))
+    return replace(bound, table=table, setting=setting)
 
 
 def _misses(spec: Spec, observed: str, predicted: str, chunk: Chunk) -> Array:

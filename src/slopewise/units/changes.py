@@ -115,6 +115,14 @@ def _physical(column: str, old: str, new: str) -> tuple[Fraction, Fraction]:
     return Fraction(one - zero), Fraction(zero)
 
 
+def is_physical(unit: str) -> bool:
+    try:
+        _known("", unit, unit, unit)
+    except UnitError:
+        return False
+    return True
+
+
 def _known(column: str, unit: str, old: str, new: str) -> Any:
     meant = degrees(unit) or re.sub(
         r"(?<=[a-z])([23])\b", r"^\1", "percent" if unit == "pct" else unit
