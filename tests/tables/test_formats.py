@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 import statsmodels.formula.api as smf
+from odf import style
 from pyarrow import ipc
 
 import slopewise
@@ -62,6 +63,17 @@ def test_a_hidden_sheet_is_read_only_by_name(state, frame, tmp_path):
     agrees(path, "y ~ x", old, sheet="old")
     with pytest.raises(slopewise.DataError, match=r'hidden sheet "old".*--sheet "old"'):
         slopewise.fit("y ~ z", path)
+
+
+def test_a_hidden_ods_sheet(frame, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.ods") as writer:
+        frame.assign(y=-frame.y).to_excel(writer, sheet_name="old")
+        frame.to_excel(writer, sheet_name="new")
+        hidden = style.Style(name="hidden", family="table")
+        hidden.addElement(style.TableProperties(display="false"))
+        writer.book.automaticstyles.addElement(hidden)
+        writer.sheets["old"].setAttribute("stylename", hidden)
+    agrees(path, "y ~ x", frame)
 
 
 def test_far_off_formatting(frame, tmp_path):
@@ -115,6 +127,7 @@ def test_nested_files_are_read_or_named(frame, tmp_path):
         rows.to_csv(folder / "rows.csv", index=False)
     assert "Left out 2 files" in " ".join(agrees(tmp_path, "y ~ x", frame).notes)
     agrees(tmp_path / "**" / "*.csv", "y ~ x", frame)
+    agrees(tmp_path / "**", "y ~ x", pd.concat([frame, frame]))
     (tmp_path / "_delta_log").mkdir()
     with pytest.raises(slopewise.DataError, match="Delta"):
         slopewise.fit("y ~ x", tmp_path)

@@ -16,17 +16,18 @@ Range = tuple[tuple[int, int], tuple[int, int]]
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def merged_ranges(book: Any, title: str, file: File) -> Iterable[Range]:
+def sheet_rows(book: Any, title: str, file: File) -> tuple[list[list[Any]], bool]:
+    """A sheet's rows, and whether any cell of them was filled from a merged one."""
     try:
-        ranges: list[Range] = book.get_sheet_by_name(
-            title, load_merged_cells=True
-        ).merged_cell_ranges
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        ranges = sheet.merged_cell_ranges
     except python_calamine.MergedCellsNotSupported:
-        return _in_ods(file, title)
-    return ranges
+        sheet, ranges = book.get_sheet_by_name(title, load_merged_cells=False), _in_ods(file, title)
+    rows = sheet.to_python(skip_empty_area=False)
+    return rows, _fill(rows, ranges)
 
 
-def fill(rows: list[list[Any]], ranges: Iterable[Range]) -> bool:
+def _fill(rows: list[list[Any]], ranges: Iterable[Range]) -> bool:
     """Whether any cell was filled. Titles, headings and footnotes are not spread out."""
     filled, budget = False, limits.WORKBOOK_CELLS
     for (top, left), (bottom, right) in ranges:

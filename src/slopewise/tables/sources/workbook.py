@@ -16,7 +16,7 @@ from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.inputs import File
 from slopewise.tables.sources.layout import SEARCHED_ROWS, Row, find_layout
-from slopewise.tables.sources.merged_cells import fill, merged_ranges
+from slopewise.tables.sources.merged_cells import sheet_rows
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.sources.workbook_size import refuse_oversized
 from slopewise.tables.typing.dialect import Dialect
@@ -95,9 +95,7 @@ def _chosen_sheet(
         titles, hidden = [title], []
     fallback = None
     for title in sorted(titles, key=hidden.__contains__):
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        rows = sheet.to_python(skip_empty_area=False)
-        merged = fill(rows, merged_ranges(book, title, file))
+        rows, merged = sheet_rows(book, title, file)
         top = _texts(rows[:SEARCHED_ROWS])
         if not any(cell for row in top for cell in row):
             continue
