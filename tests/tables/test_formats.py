@@ -66,7 +66,7 @@ def test_a_hidden_sheet_is_read_only_by_name(state, frame, tmp_path):
 
 
 def test_a_hidden_ods_sheet(frame, tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "book.ods") as writer:
+    with pd.ExcelWriter(path := tmp_path / "book.ods", engine="odf") as writer:
         frame.assign(y=-frame.y).to_excel(writer, sheet_name="old")
         frame.to_excel(writer, sheet_name="new")
         hidden = style.Style(name="hidden", family="table")
@@ -83,9 +83,10 @@ def test_far_off_formatting(frame, tmp_path):
     agrees(path, "y ~ x", frame)
 
 
-@pytest.mark.parametrize("ending", ["xlsx", "ods"])
-def test_merged_cells_fill_their_range(ending, frame, tmp_path):
-    frame.set_index(["g", "x"]).to_excel(path := tmp_path / f"book.{ending}")
+@pytest.mark.parametrize("engine", ["openpyxl", "odf"])
+def test_merged_cells_fill_their_range(engine, frame, tmp_path):
+    with open(path := tmp_path / "book", "wb") as stream:
+        frame.set_index(["g", "x"]).to_excel(stream, engine=engine)
     assert "merged" in " ".join(agrees(path, "y ~ x + g", frame).notes)
 
 
