@@ -66,4 +66,5 @@ def _in_ods(file: File, title: str) -> Iterator[Range]:
 
 def _count(node: ElementTree.Element, what: str) -> int:
     text = node.get(f"{_TABLE}number-{what}", "")
-    return int(text[:18]) if text.isdecimal() else 1
+    # pandas writes a span of 0 for a single column.
+    return max(1, int(text[:18])) if text.isdecimal() else 1
