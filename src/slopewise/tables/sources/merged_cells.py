@@ -34,8 +34,13 @@ def _fill(rows: list[list[Any]], ranges: Iterable[Range]) -> bool:
         if top >= len(rows) or left >= len(rows[top]) or (value := rows[top][left]) == "":
             continue
         for place, row in enumerate(rows[top : bottom + 1]):
+            # Some writers overstate a range, so it ends at the next value.
+            if place and row[left] != "":
+                break
             has_values = any(not isinstance(cell, str) for cell in row)
             width = len(row[left : right + 1]) if has_values else 1
+            if any(cell != "" for cell in row[left + 1 : left + width]):
+                width = 1
             if (budget := budget - width) < 0:
                 raise LimitError("The sheet's merged cells overlap. Save it as CSV.")
             if (place or width > 1) and any(cell != "" for cell in row):
