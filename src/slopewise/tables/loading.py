@@ -47,7 +47,7 @@ def load(
         raise DataError(f"{listed(source.paths) or 'The table'} has a header but no rows of data.")
     skipped = sum((receipt.skipped for receipt in pieces.receipts), Counter[str]())
     notes = (*source.notes, *_skipped_note(skipped), *doubts)
-    inputs = tuple(path if path == "-" else located(path) for path in source.paths)
+    inputs = tuple(path if path == "-" else located(path) for path in source.inputs)
     table = TypedTable(pieces, source.dialect, length, notes=notes, inputs=inputs)
     table = with_wanted(_with_declared_codes(table, source), source, wants)
     few_typed = source.dialect.typed and length <= _ROWS_TO_TRUST_A_SUM

@@ -135,6 +135,14 @@ def _radians_in_cycles(source: Any, target: Any) -> Fraction:
     return turn ** int(angles[0] - angles[1])
 
 
+def is_physical(unit: str) -> bool:
+    try:
+        _known("", unit, unit, unit)
+    except UnitError:
+        return False
+    return True
+
+
 def _known(column: str, unit: str, old: str, new: str) -> Any:
     meant = degrees(unit) or re.sub(
         r"(?<=[a-z])([23])\b", r"^\1", "percent" if unit == "pct" else unit
