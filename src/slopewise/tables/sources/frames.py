@@ -211,7 +211,8 @@ class FrameSource(Source):
         # Most spare columns are never used, so each is converted when it first is.
         cells = LazyCells(selection.headers, cache(lambda header: cells_of(self._column(header))))
         unsettled = [header for header in selection.needed if isinstance(cells[header], pl.Series)]
-        unsettled += [header for header in selection.spare if not _is_plain(self._column(header))]
+        spare = (header for header in selection.spare if header not in selection.needed)
+        unsettled += [header for header in spare if not _is_plain(self._column(header))]
         receipt = Receipt(self.estimated_rows, unsettled=frozenset(unsettled))
         yield lambda: Piece(cells, receipt, pick=self._pick)
 
