@@ -1,6 +1,6 @@
 """The short print of a fit, which spends a fixed number of lines on what matters most."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from slopewise.views.page import WIDTH, Page
 LINES, FEATURES = 35, 5
 # Terms that are not in focus are read out only while there are no more sentences than this.
 _FEW_SENTENCES = 4
-_MOST_SENTENCES, _MOST_ROWS = 8, 40
+_MOST_SENTENCES, _MOST_ROWS, _LEAST_SKETCH = 8, 40, 3
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,14 @@ class Plan:
 class Brief:
     def __init__(self, result: Result) -> None:
         self._result, self._reading = result, Reading(result)
+        self._heights: dict[Hashable, int] = {}
 
     def show_on(self, page: Page) -> None:
-        self._draw(page, self.plan(max(page.width, WIDTH)))
+        plan = self.plan(max(page.width, WIDTH))
+        page.spaced = plan.spaced
+        for draw, _ in self._parts(plan):
+            draw(page, plan)
+        page.spaced = True
 
     def plan(self, width: int = WIDTH) -> Plan:
         """Grant each wish in turn, if it still fits."""
@@ -53,7 +58,7 @@ class Brief:
             # What was asked for by name is never cut, even if that takes more lines.
             terms = {self._result.model.design.columns[place].term for place in reading.named}
             rows = _MOST_ROWS + len(reading.named)
-            plan = Plan(_MOST_SENTENCES, sketch=3, rows=rows, unfolded=frozenset(terms))
+            plan = Plan(_MOST_SENTENCES, sketch=_LEAST_SKETCH, rows=rows, unfolded=frozenset(terms))
             if self._height(plan, width) > limit:
                 plan = replace(plan, spaced=True, backdrop=True)
         for wish in self._wishes():
@@ -76,7 +81,7 @@ class Brief:
             for term, places in reading.terms.items()
             if len(places) > 1 and reading.levels_in(term) and term not in reading.crowded
         ][:_MOST_ROWS]
-        yield {"sketch": 3}
+        yield {"sketch": _LEAST_SKETCH}
         yield from ({"rows": rows} for rows in (4, 6, 8, 12, 20))
         yield {"rows": _MOST_ROWS}
         yield {"spaced": True}
@@ -95,9 +100,18 @@ class Brief:
         yield {"sketch": 9}
 
     def _height(self, plan: Plan, width: int) -> int:
-        page = Page(width)
-        self._draw(page, plan)
-        return page.height
+        """A part is drawn once for each of its own settings, however many plans share them."""
+        least = replace(plan, sketch=min(plan.sketch, _LEAST_SKETCH))
+        total = (plan.sketch - least.sketch) * bool(self._residuals)
+        for place, (draw, settings) in enumerate(self._parts(least)):
+            if (key := (place, settings, plan.spaced, width)) not in self._heights:
+                page = Page(width)
+                page.spaced = plan.spaced
+                page.verbatim(["above"] * bool(place))
+                draw(page, least)
+                self._heights[key] = page.height - bool(place)
+            total += self._heights[key]
+        return total
 
     def sentences(self, plan: Plan) -> list[str]:
         reading = self._reading
@@ -120,15 +134,35 @@ class Brief:
     def _residuals(self) -> terminal.Residuals | None:
         return terminal.residuals_of(self._result)
 
-    def _draw(self, page: Page, plan: Plan) -> None:
-        result, page.spaced = self._result, plan.spaced
+    def _parts(self, plan: Plan) -> list[tuple[Callable[[Page, Plan], None], Hashable]]:
+        """Each with the settings that it depends on."""
+        return [
+            (self._verdict, plan.warnings),
+            (self._words, (plan.sentences, plan.further, plan.backdrop)),
+            (self._table, (plan.unfolded, plan.rows)),
+            (self._sketch, plan.sketch),
+            (self._foot, (plan.data_in_full, plan.reasons)),
+        ]
+
+    def _verdict(self, page: Page, plan: Plan) -> None:
+        result = self._result
         warnings = [found for found in result.findings if found.level == "warning"]
         terminal.show_verdict(page, result.verdict, warnings[: plan.warnings], own_refits=False)
         terminal.show_refit(page, result.remedy)
-        page.section(terminal.heading(result, r_squared=True), self.sentences(plan))
-        page.table(grids.brief_grid(result, self._reading, plan.unfolded, plan.rows, page.width))
+
+    def _words(self, page: Page, plan: Plan) -> None:
+        page.section(terminal.heading(self._result, r_squared=True), self.sentences(plan))
+
+    def _table(self, page: Page, plan: Plan) -> None:
+        reading = self._reading
+        page.table(grids.brief_grid(self._result, reading, plan.unfolded, plan.rows, page.width))
+
+    def _sketch(self, page: Page, plan: Plan) -> None:
         if plan.sketch and self._residuals:
             terminal.show_residuals(page, self._residuals, plan.sketch)
+
+    def _foot(self, page: Page, plan: Plan) -> None:
+        result = self._result
         page.gap()
         notes = self.data_notes(plan)
         for note in notes if plan.data_in_full else [" ".join(notes)]:
@@ -138,7 +172,6 @@ class Brief:
             reasons = "; ".join(f"{what} ({why})" for why, what in terminal.by_reason(unchecked))
             page.say(f"Not checked: {reasons if plan.reasons else kinds}.")
         terminal.show_closing(page, terminal.notes_of(result.findings))
-        page.spaced = True
 
 
 def show_fit(page: Page, result: Result) -> None:
