@@ -46,8 +46,6 @@ def spreadsheet_text(text: str) -> str:
 def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
-    if text.isascii():
-        return len(text)
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
     return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
