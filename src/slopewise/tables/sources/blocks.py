@@ -119,7 +119,8 @@ class BlockReader:
         first, width = frame.to_series(), len(self.body.headers.names)
         if first.dtype == pl.String:
             odd = r'^\s*$|^\s*#|^\s+"'
-            if first.str.contains(odd).any() or (first == self.body.headers.written[0]).any():
+            headings = self.body.heading_starts
+            if first.str.contains(odd).any() or any((first == cell).any() for cell in headings):
                 return True
         if first.has_nulls() and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             return True

@@ -15,6 +15,7 @@ from slopewise.tables.sources.layout import (
     Row,
     filled,
     is_comment,
+    is_unit,
     is_value,
     is_word,
     is_years,
@@ -44,6 +45,8 @@ class Body:
     spaced: bool = False
     """Whether spaces separate the cells, so that a remark after the last looks like more."""
     preamble: tuple[str, ...] = ()
+    subheadings: tuple[Row, ...] = ()
+    units_row: Row = ()
 
     def piece(self, rows: list[Row], *, closing: bool, lines: Sequence[int] | None = None) -> Piece:
         """`closing` says that these are the last rows, where footnotes stand."""
@@ -106,6 +109,11 @@ class Body:
         return floats.to_numpy()
 
     @property
+    def heading_starts(self) -> list[str]:
+        """The first cell of the header, and of each row that may be repeated with it."""
+        return [row[0] for row in (self.headers.written, *self.subheadings)]
+
+    @property
     def points_are_decimal(self) -> bool:
         return self.dialect.decimal == "." or not (self.dialect.decimal or self.dialect.semicolons)
 
@@ -120,8 +128,11 @@ class Body:
             skipped[f"a second table of {counted(len(rows) - end, 'line')}, from {title} on"] += 1
         if closing:
             end = self._end_of_data(rows, end, skipped)
+        starts = self.heading_starts
         for place, row in enumerate(rows[:end]):
-            if len(row) != width or not row[0][:1].isdigit() or row[0] == self.headers.written[0]:
+            if len(row) != width or not row[0][:1].isdigit() or row[0] in starts:
+                if self.units_row:
+                    self._refuse_other_units(rows, place)
                 if reason := self._reason_to_skip(row):
                     skipped[reason] += 1
                     continue
@@ -135,11 +146,28 @@ class Body:
                 "or choose the later one with --header-line.",
             )
 
+    def _refuse_other_units(self, rows: list[Row], place: int) -> None:
+        row, options = rows[place], self.dialect.options
+        if len(row) != len(self.units_row) or any(map(is_value, row)):
+            return
+        pairs = zip(self.units_row, map(str.strip, row), strict=True)
+        changes = [(old, new) for old, new in pairs if old and new and old != new]
+        is_like = is_word if place and self._is_heading(rows[place - 1] or [""]) else is_unit
+        if changes and not self._is_heading(row) and all(is_like(n, options) for _, n in changes):
+            old, new = map(quoted, changes[0])
+            raise _MalformedError(
+                place,
+                f"changes the unit from {old} to {new}. Put the rows in one unit, or save each "
+                "part in a file of its own.",
+            )
+
     def _reason_to_skip(self, row: Row) -> str | None:
         width = len(self.headers.names)
         if not any(map(str.strip, row)):
             has_cells = len(row) == width or width == 1
             return None if has_cells and self.selection.every_row else "blank row"
+        if self.subheadings and tuple(map(str.strip, row)) in self.subheadings:
+            return "repeated header"
         if is_comment(row, width) and not self.dialect.options.is_missing_number(row[0]):
             return "comment line"
         is_title = self.preamble and " ".join(filled(row)) in self.preamble

@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 
 from slopewise import limits
 from slopewise.errors import DataError
+from slopewise.formula.expressions import as_category
 from slopewise.tables.execution.pieces import Piece
 from slopewise.tables.names import aliases, loosely
 from slopewise.tables.options import ReadOptions
@@ -47,14 +48,15 @@ class DelimitedSource(Source):
         written = [lines[start] for start in (0, *ends[: len(top)])[: len(top)]]
         layout = find_layout(top, names, options, file.name, written, self._separator)
         self.headers, self.units = layout.headers, layout.units
-        self.preamble = layout.preamble
+        self.preamble, self._layout = layout.preamble, layout
         self._lines_above = ends[layout.body - 1] if layout.body else 0
         above = start[mark:].splitlines(keepends=True)[: self._lines_above]
         self._start = mark + sum(map(len, above))
         self._head = rows[layout.body : layout.body + HEAD_ROWS]
         clues = islice((cell for row in self._head for cell in row), _CLUE_CELLS)
         decimal = options.decimal or numerals.decimal_mark_of(clues)
-        self.dialect = Dialect(options, False, decimal, semicolons=self._separator == ";")
+        commas = self._separator == "," and len(self.headers.names) > 1
+        self.dialect = Dialect(options, False, decimal, self._separator == ";", commas=commas)
         self.estimated_rows = len(lines) * self._file.size // len(start)
         if self._separator != "," and len(self.headers.names) > 1 and not options.separator:
             notes.append(f"Cells are separated by {_SEPARATORS.get(self._separator, 'spaces')}.")
@@ -82,10 +84,24 @@ class DelimitedSource(Source):
         return self._body(Selection((), tuple(headers))).piece(rows, closing=whole or [] in rows)
 
     def _body(self, selection: Selection) -> Body:
-        return Body(self.headers, self.dialect, selection, self._separator == " ", self.preamble)
+        repeated = self.preamble, self._layout.subheadings, self._layout.units_row
+        return Body(self.headers, self.dialect, selection, self._separator == " ", *repeated)
+
+    def _refuse_numbered_periods(self, header: str) -> None:
+        place = self.headers.place[header]
+        cells = (row[place].strip() for row in self._head if place < len(row))
+        if twins := numerals.merged_periods(filter(is_value, cells)):
+            raise DataError(
+                f"{header} has both {twins[0]} and {twins[1]}, which are one number but look like "
+                f"two months or weeks. Write them as dates, such as {twins[0][:4]}-01, or write "
+                f"{as_category(header)} if they are categories."
+            )
 
     def parts(self, selection: Selection) -> Iterator[Part]:
         size, body = self._file.size, self._body(selection)
+        for header in selection.needed:
+            if header not in selection.verbatim:
+                self._refuse_numbered_periods(header)
         cuts = [self._start]
         if size > 4 * _TAIL_BYTES + self._start and not self._is_small_with_gaps():
             near = [*range(self._start + PART_BYTES, size - 2 * _TAIL_BYTES, PART_BYTES)]

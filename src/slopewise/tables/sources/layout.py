@@ -24,9 +24,11 @@ _VALUE = re.compile(
 )
 _NOT_MEASURED = re.compile(r"(?i)[<>≤≥].*|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|tntc|\*+|-+|not? .*")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|deg ?[CF]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?|ft|in"
+    r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|[dD]eg ?[CFT]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?"
     r"|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)|mph|(?:day|year|hour|point|minute|second)s"
+    r"|ft|in|yr|mo|dy|hr|sec|hPa"
 )
+_FIELD_FORMAT = re.compile(r"\d+[sdn]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _SURVEY_MARK = re.compile(r'\{"ImportId":.*|(?:Open-Ended )?Response')
 
@@ -39,6 +41,9 @@ class Layout:
     units: dict[str, str]
     notes: tuple[str, ...]
     preamble: tuple[str, ...]
+    subheadings: tuple[Row, ...] = ()
+    """The rows between the header and the data, which may be repeated with it."""
+    units_row: Row = ()
 
 
 def is_value(cell: str) -> bool:
@@ -49,6 +54,10 @@ def is_word(cell: str, options: ReadOptions) -> bool:
     """Text that could not stand among numbers, even for one that is missing."""
     cell = cell.strip()
     return not (is_value(cell) or options.is_missing_number(cell) or _NOT_MEASURED.fullmatch(cell))
+
+
+def is_unit(cell: str, options: ReadOptions) -> bool:
+    return bool(_UNIT.fullmatch(cell)) and is_word(cell, options)
 
 
 def is_position(name: str) -> bool:
@@ -120,16 +129,21 @@ def find_layout(
             "it is no header. With --header-line 0 the columns are column1, column2 and so on."
         )
     headers, units, body = Headers(written), dict[str, str](), header + 1
+    subheadings: list[Row] = []
+    units_row: Row = ()
     for place in top.below(header)[:-1][:3]:
+        row = tuple(map(str.strip, rows[place]))
         if not units and (stated := top.units_in(place, header)) is not None:
             units = {n: u for n, u in zip(headers.names, stated, strict=False) if u.strip("-")}
+            units_row = row
             notes.append("The row below the header is read as units.")
         elif top.is_label_row(place):
             notes.append(f"Skipped a row of labels: {quoted(' | '.join(filled(rows[place])))}.")
         else:
             break
         body = place + 1
-    return Layout(headers, body, units, tuple(notes), preamble)
+        subheadings.append(row)
+    return Layout(headers, body, units, tuple(notes), preamble, tuple(subheadings), units_row)
 
 
 class _Top:
@@ -229,7 +243,7 @@ class _Top:
         if all(self._lines[p].startswith('"') for p in (place, *below)):
             return True
         # Between commas, the extra cell may be half of a number with a decimal comma.
-        counts = names == [str(count + 1) for count in range(len(names))]
+        counts = any(names == [str(start + n) for n in range(len(names))] for start in (0, 1))
         return self._separator != "," and (counts or not any(map(is_value, names)))
 
     def row_naming(self, names: Sequence[str]) -> int | None:
@@ -266,7 +280,14 @@ class _Top:
         has_words = any(is_word(rows[0][column], self._options) for column in self._valued)
         return first if has_words or not self._valued or is_years(rows[0], rows[-1]) else None
 
+    @property
+    def _is_toa5(self) -> bool:
+        """Campbell's loggers write four rows: the station, names, units and kinds of summary."""
+        return list(self._rows[0][:1]) == ["TOA5"]
+
     def _is_extra(self, place: int, header: int) -> bool:
+        if self._is_toa5:
+            return place in (2, 3)
         marked = any(_SURVEY_MARK.fullmatch(c) for p in (place, place + 1) for c in self._rows[p])
         return place == header + 1 and (marked or self.units_in(place, header) is not None)
 
@@ -279,23 +300,36 @@ class _Top:
 
     def units_in(self, place: int, header: int) -> list[str] | None:
         row = list(self._rows[place])
+        if self._is_toa5:
+            return row if place == 2 else None
+        if row[0].startswith("#") and self._rows[header][0].startswith("#"):
+            row = self.names_in(place)
+            row[0] = row[0].lstrip("#")
+            if len(row) != len(self.names_in(header)):
+                return None
         if self._separator == " " and len(row) < len(self.names_in(header)):
             under = dict(zip(self._columns_under(place, header), row, strict=False))
             row = [under.get(column, "") for column in range(len(self._rows[header]))]
         cells = [c for c in self._over_values(place, row) if not self._options.is_missing_number(c)]
         if not cells and set(filled(row)) != {"-"}:
             return None
-        units = sum(bool(_UNIT.fullmatch(c)) and is_word(c, self._options) for c in cells)
+        units = sum(is_unit(cell, self._options) for cell in cells)
         if 2 * units < len(cells):
             return None
         return [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in row]
 
     def is_label_row(self, place: int) -> bool:
-        """A survey tool's own row, or a different phrase over each column of numbers."""
+        """A tool's own row, or a different phrase over each column of numbers."""
+        if self._is_toa5:
+            return place == 3
+        following = self._rows[self.below(place)[0]]
+        # An RDB file gives each column's width and type: 5s, 14n.
+        if self._separator == "\t" and all(map(_FIELD_FORMAT.fullmatch, self._rows[place])):
+            has_numbers = any(cell.endswith("n") for cell in self._rows[place])
+            return has_numbers and not any(map(_FIELD_FORMAT.fullmatch, following))
         cells = self._over_values(place, self._rows[place])
         if not cells:
             return False
-        following = self._rows[self.below(place)[0]]
         if any(map(_SURVEY_MARK.fullmatch, (*self._rows[place], *following))):
             return True
         words = {cell for cell in cells if is_word(cell, self._options)}

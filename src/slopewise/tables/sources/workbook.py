@@ -41,6 +41,7 @@ class WorkbookSource(Source):
             ) from error
         layout = find_layout(_texts(self._rows[: 2 * SEARCHED_ROWS]), names, options, file.name)
         self.headers, self.units, self._start = layout.headers, layout.units, layout.body
+        self._repeated = layout.subheadings, layout.units_row
         self.preamble = layout.preamble
         self._rows, self.dialect = in_one_notation(self._rows, options)
         self.estimated_rows = len(self._rows) - layout.body
@@ -56,7 +57,7 @@ class WorkbookSource(Source):
         end = start + size
         if len(self._rows) - end < SEARCHED_ROWS:
             end = len(self._rows)  # Totals and footnotes belong with the rows above them.
-        body = Body(self.headers, self.dialect, selection)
+        body = Body(self.headers, self.dialect, selection, False, (), *self._repeated)
         piece = body.piece(_texts(self._rows[start:end]), closing=end == len(self._rows))
         piece.receipt.starts = (self._name, start)
         return piece

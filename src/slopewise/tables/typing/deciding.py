@@ -1,5 +1,6 @@
 """From a column's survey to its type and notation, or to a message where it is ambiguous."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from slopewise.errors import DataError, LimitError
@@ -18,6 +19,8 @@ from slopewise.words import counted, listed, quoted
 
 _MARKS = {".": "point", ",": "comma"}
 _MOST_CODED_LEVELS, _ROWS_A_LEVEL = 20, 4
+# A limit such as <0.5 says that no number was measured.
+_HOLDS_NUMBER = re.compile(r"[^<>≤≥#]*\d")
 
 
 @dataclass
@@ -73,10 +76,15 @@ class Decision:
         others = f", as well as {counted(more, 'more such cell')}" if more else ""
         term = as_category(self.name)
         as_levels = "" if self.want.like else f", or write {term} if these are categories"
+        cell = self.survey.examples[first][1]
+        remedy = f"Correct it, or leave such rows out with {option('--missing', cell)}"
+        if holds == "numbers" and first == "text" and _HOLDS_NUMBER.match(cell):
+            # Calling it missing would throw a measurement away.
+            unit = self.want.unit or (self.want.like and self.want.like.unit)
+            scale = f"in {unit}" if unit else "on the scale of the others"
+            remedy = f"Write each as a plain number {scale}, with no unit or flag"
         raise DataError(
-            f"{self.name} holds {holds}, but has {self._place(first)}{others}. Correct it, or "
-            f"leave such rows out with {option('--missing', self.survey.examples[first][1])}"
-            f"{as_levels}."
+            f"{self.name} holds {holds}, but has {self._place(first)}{others}. {remedy}{as_levels}."
         )
 
     def _number(self) -> Notation:
@@ -138,6 +146,11 @@ class Decision:
         fitted = like.decimal if like else None
         assumed = fitted if fitted and self.want.stated else dialect.decimal or fitted
         mark = stated or proven or assumed
+        inherited = not (stated or proven or self.want.stated or dialect.decimal)
+        if mark and inherited and dialect.usual_decimal not in (None, mark):
+            for unsure in _MARKS:
+                if f"either {unsure}" in examples:
+                    self._ask_for_mark(unsure)
         if not mark:
             for unsure in (",", ".") if dialect.semicolons or grouped else (",",):
                 if f"either {unsure}" in examples:

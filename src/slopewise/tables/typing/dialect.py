@@ -19,6 +19,12 @@ class Dialect:
     semicolons: bool = False
     sheet: bool = False
     """Its real numbers are spelt with a point, which says nothing of the text beside them."""
+    commas: bool = False
+
+    @property
+    def usual_decimal(self) -> str | None:
+        """The mark that its separator speaks for, short of proof."""
+        return "," if self.semicolons else "." if self.commas else None
 
 
 def in_one_notation(rows: list[list[Any]], options: ReadOptions) -> tuple[list[list[Any]], Dialect]:

@@ -25,6 +25,7 @@ LONE_POWER = rf"^10{_RAISED}$"
 POWER_OF_TEN = rf"10(?:\^|{_RAISED})|^(?:0|10*)$"
 # With three decimals, one number in a thousand is whole.
 _MOST_WHOLE_BY_CHANCE = 0.005
+_NUMBERED_PERIOD = re.compile(r"[12][0-9]{3}[.,](?:[1-9]|[1-4][0-9]|5[0-3])")
 _CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"
 
 
@@ -119,6 +120,16 @@ def may_be_codes(texts: pl.Series, floats: pl.Series) -> bool:
     spellings = texts.filter(floats != 0).unique().str.strip_chars().str.strip_suffix(".0")
     merged = spellings.n_unique() > floats.filter(floats != 0).n_unique()
     return merged or bool(spellings.str.contains(_CODE).any())
+
+
+def merged_periods(cells: Iterable[str]) -> tuple[str, str] | None:
+    """2020.1 and 2020.10, if every cell is a year and the number of a month or week."""
+    seen = set()
+    for cell in cells:
+        if not _NUMBERED_PERIOD.fullmatch(cell):
+            return None
+        seen.add(cell)
+    return min(((cell, cell + "0") for cell in seen if cell + "0" in seen), default=None)
 
 
 def decimal_mark_of(cells: Iterable[str]) -> str | None:
