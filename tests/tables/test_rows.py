@@ -151,3 +151,49 @@ def test_predict_answers_for_every_row(write):
     fit = slopewise.fit("y ~ x", dict(zip("xy", points(7).T, strict=True)))
     new = write("id,x\na,10.5\nb,20.25\n#3,5\nTotal,35.75\nMean,11.92\n")
     assert len(fit.predict(new).to_dict()["predictions"]) == 5
+
+
+def named_rows(xy):
+    return [["id", "x", "y"], *([f"s{n}", *row] for n, row in enumerate(xy))]
+
+
+@pytest.mark.parametrize(("title", "missing"), [("Missing = -999\n", None), ("", ["-999"])])
+def test_missing_codes_are_not_in_the_sums(title, missing, write):
+    xy = points(9)
+    rows = [*named_rows(xy), ["lost", -999, -999], ["Total", *xy.sum(0).round(2)]]
+    assert_fits(write(title + as_csv(rows)), xy, missing=missing)
+
+
+def test_statistics_with_unknown_labels_at_the_foot(table):
+    xy = points(10)
+    foot = {"Mean": xy.mean(0), "Q1": np.quantile(xy, 0.25, axis=0), "StDev.P": xy.std(0)}
+    foot |= {"Spread": np.ptp(xy, axis=0), "Sum": xy.sum(0), "Count": np.full(2, 12.0)}
+    header, *rows = named_rows(xy) + [[name, *row.round(2)] for name, row in foot.items()]
+    assert "Q1" in " ".join(assert_fits(table(header, rows), xy).notes)
+
+
+def test_other_rows_at_the_foot_are_asked_about_unless_named_like_data(write):
+    xy = points(11)
+    rows = [*named_rows(xy[:-1]), ["Mean", *xy[:-1].mean(0).round(2)]]
+    assert_fits(write(as_csv([*rows, ["s11", *xy[-1]]])), xy)
+    path = write(as_csv([*rows, ["Skew", 0.31, -0.12]]))
+    with pytest.raises(slopewise.DataError, match=r"Skew.*--totals skip"):
+        slopewise.fit("y ~ x", path)
+    assert_fits(path, xy[:-1], totals="skip")
+
+
+def test_a_mean_written_with_its_spread(write):
+    xy = points(12)
+    cells = [f"{column.mean():.1f} ± {column.std():.1f}" for column in xy.T]
+    assert_fits(write(as_csv([*named_rows(xy), ["Mean ± SD", *cells]])), xy)
+
+
+def test_a_sum_or_mean_that_no_label_announces(table):
+    xy = points(13)
+    (header, *rows), mean = named_rows(xy), xy.mean(0).round(2)
+    fit = assert_fits(table(header, [["World", *xy.sum(0).round(2)], *rows]), xy)
+    assert "World" in " ".join(fit.notes)
+    assert_fits(table(header, [*rows, ["", *mean]]), xy)
+    centred = table(header, [*rows, ["centre", *mean]])
+    assert "--totals skip" in " ".join(assert_fits(centred, np.vstack([xy, mean])).notes)
+    assert_fits(centred, xy, totals="skip")

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from operator import add
 
 import numpy as np
 
@@ -12,19 +11,19 @@ from slopewise.arrays import Array
 from slopewise.errors import DataError, UnitError
 from slopewise.files import located
 from slopewise.tables.columns import AsGroups, Column, Key
-from slopewise.tables.execution.pieces import LocalPieces, Piece
+from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
 from slopewise.tables.sources.source import Selection, Source
-from slopewise.tables.sources.summary_rows import read_data
+from slopewise.tables.sources.summary_rows import read_data, without_rows
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.declared import declared_codes
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
 from slopewise.tables.typing.numerals import is_currency
+from slopewise.tables.unlabelled_summaries import unlabelled_summary
 from slopewise.units.changes import Change, change_of
 from slopewise.units.labels import split_header
 from slopewise.words import counted, listed
 
-_ROWS_TO_TRUST_A_SUM = 5
 _WHOLE_ROWS = 32_768
 
 
@@ -38,23 +37,31 @@ def load(
 ) -> TypedTable:
     needed = tuple(dict.fromkeys(want.header for want in wants.values()))
     as_text = {w.header for key, w in wants.items() if _needs_text(key, w, source.dialect)}
-    pieces, doubts = read_data(
-        source,
-        Selection(needed, tuple(spare), frozenset(verbatim) - set(needed) | as_text, every_row),
-    )
-    length = sum(receipt.rows for receipt in pieces.receipts)
-    if not length:
-        raise DataError(f"{listed(source.paths) or 'The table'} has a header but no rows of data.")
-    skipped = sum((receipt.skipped for receipt in pieces.receipts), Counter[str]())
-    notes = (*source.notes, *_skipped_note(skipped), *doubts)
-    inputs = tuple(path if path == "-" else located(path) for path in source.inputs)
-    table = TypedTable(pieces, source.dialect, length, notes=notes, inputs=inputs)
-    table = with_wanted(_with_declared_codes(table, source), source, wants)
-    few_typed = source.dialect.typed and length <= _ROWS_TO_TRUST_A_SUM
-    if not (few_typed or every_row) and source.dialect.options.totals != "keep":
-        table = _without_unlabelled_total(table)
-    if length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
-        return replace(table, whole=table.head(length))
+    verbatim_headers = frozenset(verbatim) - set(needed) | as_text
+    selection = Selection(needed, tuple(spare), verbatim_headers, every_row)
+    dialect, declared = _with_declared_codes(source)
+    pieces, doubts = read_data(source, selection, dialect.options)
+
+    def typed(pieces: Pieces) -> TypedTable:
+        length = sum(receipt.rows for receipt in pieces.receipts)
+        if not length:
+            name = listed(source.paths) or "The table"
+            raise DataError(f"{name} has a header but no rows of data.")
+        skipped = sum((receipt.skipped for receipt in pieces.receipts), Counter[str]())
+        notes = (*source.notes, *_skipped_note(skipped), *doubts, *declared)
+        inputs = tuple(path if path == "-" else located(path) for path in source.inputs)
+        table = TypedTable(pieces, dialect, length, notes=notes, inputs=inputs)
+        return with_wanted(table, source, wants)
+
+    table = typed(pieces)
+    if found := unlabelled_summary(table, source, selection):
+        if found.skip and found.row == 1:
+            table = typed(without_rows(pieces, {1: ""}, typed=dialect.typed)[0])
+        elif found.skip:
+            table = replace(table, length=table.length - 1)
+        table = replace(table, notes=(*table.notes, found.note))
+    if table.length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
+        return replace(table, whole=table.head(table.length))
     return table
 
 
@@ -66,15 +73,14 @@ def _needs_text(key: Key, want: Want, dialect: Dialect) -> bool:
     return isinstance(key, AsGroups) or (want.as_category and not getattr(key, "season", None))
 
 
-def _with_declared_codes(table: TypedTable, source: Source) -> TypedTable:
-    options = table.dialect.options
+def _with_declared_codes(source: Source) -> tuple[Dialect, list[str]]:
+    options = source.dialect.options
     if options.only_stated or not (codes := declared_codes(source.preamble)):
-        return table
+        return source.dialect, []
     note = (
         f"The file says that {listed(codes, last='or')} means no value, so it is read as missing."
     )
-    dialect = replace(table.dialect, options=options.with_missing(codes))
-    return replace(table, dialect=dialect, notes=(*table.notes, note))
+    return replace(source.dialect, options=options.with_missing(codes)), [note]
 
 
 def with_wanted(table: TypedTable, source: Source, wants: Mapping[Key, Want]) -> TypedTable:
@@ -123,30 +129,3 @@ def _skipped_note(skipped: Counter[str]) -> list[str]:
         for what, count in skipped.items()
     ]
     return [f"Skipped {listed(parts)}."] if parts else []
-
-
-def _without_unlabelled_total(table: TypedTable) -> TypedTable:
-    keys = [key for key, column in table.columns.items() if column.kind == "number"]
-    if table.length < 4 or not keys:
-        return table
-    ending = table.take(np.arange(max(1, table.length - 20), table.length + 1)).values
-    last = np.array([ending[key][-1] for key in keys])
-    stated = np.isfinite(last)
-    # Sums are worth a pass only if the last row stands out from its neighbours.
-    neighbours = np.abs(np.nan_to_num([ending[key][:-1] for key in keys])).max(axis=1)
-    beyond = (np.abs(last) / (1 if table.length < 1000 else 3) > neighbours).any()
-    unnamed = any(c.kind == "category" and ending[k][-1] < 0 for k, c in table.columns.items())
-    if not beyond or (stated.sum() < 2 and not unnamed):
-        return table
-    with np.errstate(all="ignore"):
-        sums = table.fold(lambda c: np.array([np.nansum(c.values[k]) for k in keys]), add)
-        above = sums - np.nan_to_num(last)
-    if not np.allclose(above[stated], last[stated], rtol=1e-6, atol=0):
-        return table
-    if table.length <= _ROWS_TO_TRUST_A_SUM and table.dialect.options.totals != "skip":
-        raise DataError(
-            f"Row {table.length} is the sum of the rows above it, and may be a totals row. "
-            "Say what it is: --totals skip leaves it out, and --totals keep fits it."
-        )
-    note = "Skipped the last row, which is the sum of the others; --totals keep fits it."
-    return replace(table, length=table.length - 1, notes=(*table.notes, note))

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _TOTAL = (
     "(?:grand |sub-? ?)?(?:totals?|totale|totaal|sum|summe|summa|suma|somme|gesamt|insgesamt)"
     "|zwischensumme|合计|合計|итого"
 )
-_MEAN = r"means?|average|avg\.?|mittelwert|moyenne"
+_MEAN = r"means?|average|avg\.?|mittelwert|moyenne|mean ?(?:±|\+/?-|\() ?s\.?[de][.m]*\)?"
 _WORDS = {
     "sum": f"{_TOTAL}|all|overall|σ",
     "mean": _MEAN,
@@ -25,6 +26,7 @@ _WORDS = {
     "cv": "%? ?(?:cv|rsd) ?%?",
     "min": "min|minimum",
     "max": "max|maximum",
+    "range": "range",
     "count": "n|count",
 }
 _QUALIFIED = {"sum": _TOTAL, "mean": _MEAN}
@@ -32,7 +34,7 @@ _BARE = {name: f"(?:{words}):?" for name, words in _WORDS.items()}
 _WITHIN = {name: f"(?:{words})[ :(].*|.* (?:{words}):?" for name, words in _QUALIFIED.items()}
 LABEL = rf"(?i)^\s*(?:{'|'.join([*_BARE.values(), *_WITHIN.values()])})\s*$"
 _UNMISTAKABLE = re.compile(rf"(?i)(?:{_TOTAL}|{_MEAN}|median|sem|st.*d.*):?").fullmatch
-_NESTING = 3
+_NESTING, _FOOT_ROWS = 3, 20
 _MEDIAN_ROWS = 100_000
 
 
@@ -76,12 +78,20 @@ class _Tally:
         if self.count.max() > _MEDIAN_ROWS:
             self._blocks.clear()
 
-    def expected(self, claim: Claim) -> list[Array]:
-        """What a summary with this label may hold."""
+    def _quantile(self, share: float, method: Literal["linear", "weibull"] = "linear") -> Array:
+        columns = np.concatenate(self._blocks or [self.sum[None] * np.nan]).T
+        known = (c[c == c] if (c == c).any() else c for c in columns)
+        return np.array([np.quantile(column, share, method=method) for column in known])
+
+    def expected(self, claim: Claim | None) -> list[Array]:
+        """What a summary with this label may hold, or one whose label is not known."""
         count, mean = self.count, self.sum / self.count
+        if claim is None:
+            quartiles = [self._quantile(q, m) for m in ("linear", "weibull") for q in (0.25, 0.75)]
+            named = (each for name in _WORDS for each in self.expected(Claim(name, bare=False)))
+            return [*named, *quartiles, quartiles[1] - quartiles[0]]
         if claim.statistic == "median":
-            columns = np.concatenate(self._blocks or [mean[None] * np.nan]).T
-            return [np.array([np.median(c[c == c]) if (c == c).any() else np.nan for c in columns])]
+            return [self._quantile(0.5)]
         sds = [np.sqrt((self._squares - self.sum * mean) / n) for n in (count - 1, count)]
         return {
             "sum": [self.sum, mean] if claim.bare else [self.sum],
@@ -92,6 +102,7 @@ class _Tally:
             "cv": [sds[0] / mean, 100 * sds[0] / mean],
             "min": [self.low],
             "max": [self.high],
+            "range": [self.high - self.low],
             "count": [count],
         }[claim.statistic]
 
@@ -99,9 +110,8 @@ class _Tally:
         stated, plain = (row == row) & (self.count > 0), bool(_UNMISTAKABLE(label))
         if not stated.any():
             return Verdict.SUMMARY if plain and self.count.any() else None
-        step = np.array([10.0 ** -_decimals(value) for value in row])
         # A sum's parts may have been rounded after it was taken.
-        slack = np.fmax(0.51 * step, abs(row) * (1e-3 if claim.statistic == "sum" else 1e-9))
+        slack = np.fmax(rounding(row), abs(row) * (1e-3 if claim.statistic == "sum" else 1e-9))
         agrees = stated & np.any([abs(row - e) <= slack for e in self.expected(claim)], axis=0)
         # A rate, a year or a running number is no statistic, and says nothing either way.
         silent = stated & ~agrees & (self.low <= row) & (row <= self.high + 1)
@@ -122,9 +132,17 @@ class _Tally:
             return Verdict.DOUBTFUL
         return None
 
+    def resembles(self, row: Array, claim: Claim | None) -> bool:
+        """Proof enough beside proved summaries. A statistic's name excuses a rough match."""
+        slack = np.fmax(rounding(row), 0.05 * abs(row) if claim else 0.01 * (self.high - self.low))
+        stated = (row == row) & (self.count > 0)
+        return any((abs(row - each) <= slack)[stated].all() for each in self.expected(claim))
 
-def _decimals(value: float) -> int:
-    return len(np.format_float_positional(value, trim="-").partition(".")[2])
+
+def rounding(row: Array) -> Array:
+    """How far each number may be from what it was rounded from."""
+    decimals = (len(np.format_float_positional(v, trim="-").partition(".")[2]) for v in row)
+    return np.array([0.51 * 10.0**-places for places in decimals])
 
 
 class _Walk:
@@ -151,19 +169,30 @@ class _Walk:
                 self._closed = min(_NESTING, max(self._closed, depth + 1))
                 return verdict
             best = best or verdict
-        # Among proved summaries, a statistic's name and a rough match are proof enough.
         if self._closed and claim.bare and claim.statistic != "sum":
-            return Verdict.SUMMARY if best or self._roughly(row, claim) else None
+            alike = best or self.tallies[self._closed - 1].resembles(row, claim)
+            return Verdict.SUMMARY if alike else None
         self._closed = max(self._closed, bool(best))
         return best
 
-    def _roughly(self, row: Array, claim: Claim) -> bool:
-        expected = self.tallies[self._closed - 1].expected(claim)
-        return any(np.isclose(row, each, rtol=0.05)[row == row].all() for each in expected)
+    @property
+    def summed_up(self) -> bool:
+        """Whether the last summary was of every row so far."""
+        return bool((self.tallies[self._closed - 1].count == self.tallies[-1].count).all())
+
+    def verdict_at_foot(self, row: Array, label: str) -> Verdict | None:
+        """Below a summary of the whole table, a row is in doubt whatever its label."""
+        claim, whole = Claim.of(label), self.tallies[-1]
+        if not claim and np.isnan(row).all():
+            return None
+        proved = claim and whole.verdict(row, label, claim) == Verdict.SUMMARY
+        alike = proved or whole.resembles(row, claim) or whole.resembles(row, None)
+        return Verdict.SUMMARY if alike else Verdict.DOUBTFUL
 
 
-def verdicts(blocks: Iterable[Array], labels: Mapping[int, str]) -> dict[int, Verdict]:
-    """By row number, for each labelled row that is not plainly data. Blocks are rows by columns."""
+def verdicts(blocks: Iterator[Array], labels: Mapping[int, str], length: int) -> dict[int, Verdict]:
+    """By row number, for each row that is not plainly data. Blocks are rows by columns."""
+    foot: dict[int, Verdict] = {}
     found: dict[int, Verdict | None] = {}
     waiting, first, walk, opening = sorted(labels, reverse=True), 1, None, None
     failures, proofs, times = Counter[str](), Counter[str](), Counter(labels.values())
@@ -181,11 +210,17 @@ def verdicts(blocks: Iterable[Array], labels: Mapping[int, str]) -> dict[int, Ve
                 # Above all the data, it can only sum up what follows.
                 if row == 1 and times[label] == 1 and _UNMISTAKABLE(label):
                     opening, done = (block[0], label, claim), 1
+                closes = claim.bare and times[label] == 1 and length - row <= _FOOT_ROWS
+                if closes and found[row] == Verdict.SUMMARY and walk.summed_up:
+                    below = enumerate(np.concatenate([block[done:], *blocks]), row + 1)
+                    judged = {n: walk.verdict_at_foot(v, labels.get(n, "")) for n, v in below}
+                    foot = {n: verdict for n, verdict in judged.items() if verdict}
+                    waiting, done = [], len(block)
             walk.add(block[done:])
             first += len(block)
         if walk and opening:
             found[1] = walk.tallies[-1].verdict(*opening)
-    return _reconciled(found, labels, times)
+    return _reconciled(found, labels, times) | foot
 
 
 def _reconciled(

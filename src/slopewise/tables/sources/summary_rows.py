@@ -1,5 +1,6 @@
 """Totals, means and the like among the data: a row is one when its label and its numbers say so."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from slopewise.arrays import Array
 from slopewise.errors import DataError
 from slopewise.tables.cells import Cells
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
+from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.source import Selection, Source
 from slopewise.tables.sources.summary_proof import LABEL, Claim, Verdict, verdicts
 from slopewise.tables.typing import numerals
@@ -45,9 +47,11 @@ def labels_in(columns: Sequence[Cells]) -> dict[int, str]:
     return dict(sorted(found, key=lambda pair: -times[pair[1]]))
 
 
-def read_data(source: Source, selection: Selection) -> tuple[Pieces, list[str]]:
+def read_data(
+    source: Source, selection: Selection, options: ReadOptions
+) -> tuple[Pieces, list[str]]:
     """The rows that are data, and notes on any that might not be."""
-    totals = source.dialect.options.totals
+    totals = options.totals
     if selection.every_row or totals == "keep":
         return source.read(selection), []
     pieces, labels = _labelled(source, selection)
@@ -59,8 +63,15 @@ def read_data(source: Source, selection: Selection) -> tuple[Pieces, list[str]]:
         headers = tuple(dict.fromkeys((*headers, *source.usable[:_REREAD_COLUMNS])))
         evidence = source.read(replace(selection, spare=headers))
     mark = source.dialect.decimal or ("," if source.dialect.semicolons else ".")
-    blocks = (np.column_stack([_numbers(p.cells[h], mark) for h in headers]) for p in evidence)
-    found = verdicts(blocks, labels)
+    numbers = partial(_numbers, mark=mark, codes=options.missing_values)
+    blocks = (np.column_stack([numbers(p.cells[h]) for h in headers]) for p in evidence)
+    found = verdicts(blocks, labels, length)
+    if unknown := sorted(found.keys() - labels.keys()):
+        names = row_labels(source, selection, range(max(1, unknown[0] - _LAST_ROWS), length + 1))
+        above = {_stem(name) for row, name in names.items() if row < unknown[0]}
+        # "s13" below the total of "s1" to "s12" is data that was added later.
+        labels |= {row: names[row] for row in unknown if _stem(names[row]) not in above - {""}}
+        found = {row: verdict for row, verdict in found.items() if row in labels}
     skipped = [row for row, verdict in found.items() if totals or verdict == Verdict.SUMMARY]
     doubted = [row for row, verdict in found.items() if verdict == Verdict.DOUBTFUL]
     if doubted and not totals:
@@ -75,15 +86,42 @@ def read_data(source: Source, selection: Selection) -> tuple[Pieces, list[str]]:
             f"Kept as data, since the numbers do not sum up other rows: {listed(kept)}. "
             "--totals skip leaves such rows out."
         )
-    if not skipped:
-        return pieces, notes
-    # A frame's rows must keep their numbers, so one in its midst is emptied and not removed.
-    emptied = source.dialect.typed and min(skipped) <= length - len(skipped)
-    named = listed(dict.fromkeys(quoted(labels[row]) for row in skipped))
-    if emptied:
-        notes.append(f"The summary rows ({named}) are read as missing; --totals keep fits them.")
-    without = partial(_without, np.array(skipped), labels, emptied)
-    return LocalPieces.collect(map(without, pieces)), notes
+    if skipped:
+        named = {row: f"the summary row {quoted(labels[row])}" for row in skipped}
+        pieces, said = without_rows(pieces, named, typed=source.dialect.typed)
+        notes += said
+    return pieces, notes
+
+
+def without_rows(
+    pieces: Pieces, named: Mapping[int, str], *, typed: bool
+) -> tuple[Pieces, list[str]]:
+    """A frame's rows must keep their numbers, so one in its midst is emptied and not removed."""
+    emptied = typed and min(named) <= sum(r.rows for r in pieces.receipts) - len(named)
+    note = (
+        f"Read as missing: {listed(dict.fromkeys(named.values()))}; --totals keep fits every row."
+    )
+    kept = LocalPieces.collect(map(partial(_without, named, emptied), pieces))
+    return kept, [note] if emptied else []
+
+
+def row_labels(source: Source, selection: Selection, rows: range) -> dict[int, str]:
+    """What the leading columns call these rows. It reads the source again."""
+    leading = tuple(source.usable[:LABEL_COLUMNS])
+    names = dict(zip(rows, source.row_names(np.array(rows)) or [""] * len(rows), strict=True))
+    for piece in source.read(replace(selection, spare=leading)):
+        held = range(max(rows.start, piece.first), min(rows.stop, piece.first + piece.receipt.rows))
+        for header in (h for h in leading if held and h in piece.receipt.unsettled):
+            for row, cell in zip(
+                held, piece.take(header, np.array(held) - piece.first), strict=True
+            ):
+                if isinstance(cell, str) and not _stem(names[row]):
+                    names[row] = cell.strip() if _stem(cell) else names[row]
+    return names
+
+
+def _stem(label: str) -> str:
+    return re.sub(r"[\W\d]+", "", label)
 
 
 def _labelled(source: Source, selection: Selection) -> tuple[Pieces, dict[int, str]]:
@@ -116,15 +154,17 @@ def _typed_labels(headers: Sequence[str], piece: Piece) -> dict[int, str]:
     return {piece.first + place: label for place, label in found.items()}
 
 
-def _numbers(cells: Cells, mark: str) -> Array:
+def _numbers(cells: Cells, mark: str, codes: Sequence[float]) -> Array:
     if isinstance(cells, pl.Series):
-        cells = numerals.parse_numbers(cells.cast(pl.String).str.strip_chars(), mark).to_numpy()
-    return np.where(np.isfinite(cells), cells, np.nan)
+        # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
+        texts = cells.cast(pl.String).str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
+        cells = numerals.parse_numbers(texts.str.strip_chars(), mark).to_numpy()
+    return np.where(np.isfinite(cells) & ~np.isin(cells, codes), cells, np.nan)
 
 
-def _without(rows: Array, labels: Mapping[int, str], emptied: bool, piece: Piece) -> Piece:
+def _without(named: Mapping[int, str], emptied: bool, piece: Piece) -> Piece:
     numbers = np.arange(piece.receipt.rows) + piece.first
-    summary, receipt = np.isin(numbers, rows), piece.receipt
+    summary, receipt = np.isin(numbers, list(named)), piece.receipt
     cells: dict[str, Cells] = {}
     for header, held in piece.cells.items():
         if isinstance(held, pl.Series):
@@ -133,6 +173,6 @@ def _without(rows: Array, labels: Mapping[int, str], emptied: bool, piece: Piece
         else:
             cells[header] = np.where(summary, np.nan, held) if emptied else held[~summary]
     if not emptied:
-        reasons = Counter(f"the summary row {quoted(labels[row])}" for row in numbers[summary])
+        reasons = Counter(named[row] for row in numbers[summary] if named[row])
         receipt = replace(receipt, rows=int((~summary).sum()), skipped=receipt.skipped + reasons)
     return Piece(cells, receipt)
