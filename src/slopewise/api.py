@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from slopewise.errors import DataError
 from slopewise.files import PathLike, write_text
+from slopewise.narrative.answers import require_answers
 from slopewise.pipeline.binding import bind
 from slopewise.pipeline.fitting import fit_data, fit_first
 from slopewise.pipeline.request import Options, Request
@@ -63,7 +64,10 @@ def fit(
         from slopewise.results import groups
 
         result = groups.Groups.of(fit_groups(bound, request))
-    return result.convert(convert) if convert else result
+    result = result.convert(convert) if convert else result
+    whole = result if isinstance(result, Fit) else result.pooled
+    require_answers(whole.model, whole.quoted, whole.setting.asks)
+    return result
 
 
 def fit_xy(

@@ -138,7 +138,9 @@ class Case:
     ) -> Refit | None:
         """The changed model on all rows, or None if it cannot be fitted."""
         # Through its text, so that the terms come in the order that the pasted command gives.
-        spec = self.changed(formula and expand(parse_formula(formula.text)), without)
+        spec = self.changed(
+            formula and expand(parse_formula(formula.text, pi=not formula.reads_pi)), without
+        )
         if weights:
             spec = replace(spec, weights=parse_expression(weights))
         rows = tuple(spec.without.tolist())

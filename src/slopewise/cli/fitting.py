@@ -18,7 +18,7 @@ _FIGURE = o.option("figure", str, "KIND", f"For --plot: {_KINDS}.")
 _BY = o.option("by", str, "COL", "One fit for each level of this column.")
 _AT = o.option("at", list[str], "COL=VALUE", "One value of the row to predict. Repeatable.")
 _TEST = o.option("test", str, "DATA", "Rank the models by their error on this file.")
-_FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.CONVERT, o.NO_CHECKS)
+_FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.ASK, o.CONVERT, o.NO_CHECKS)
 _WRITING = (o.SAVE, o.REPORT, o.PLOT, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
 
 
@@ -40,7 +40,7 @@ def _converted(result: Any, rounds: list[dict[str, str]]) -> Any:
 
 
 def _loaded(path: str, given: o.Given) -> Any:
-    fit = slopewise.load(path)
+    fit = slopewise.load(path).asking(given.get("ask") or ())
     return _converted(fit.at_level(given["level"]) if given["level"] else fit, _conversions(given))
 
 

@@ -48,6 +48,9 @@ MODEL = [
     option("scheduler", str, "ADDRESS", "Do the work on this Dask cluster."),
 ]
 LEVEL = option("level", str, "0.9", "The level of every interval. Default 0.95.")
+ASK = option(
+    "ask", list[str], "EXPR", "A quantity made of coefficients: a/b, or a = 1 to test. Repeatable."
+)
 NO_CHECKS = option("no_checks", bool, None, "Coefficients, errors and R² only.")
 CONVERT = option(
     "convert", list[str], "COL=UNIT", "Restate in another unit, or by a factor: rent=EUR*100."
@@ -97,6 +100,7 @@ def keywords(given: Mapping[str, Any]) -> Given:
     if len(clusters := set(given.get("cluster") or ())) > 1:
         raise DataError("--cluster takes one column; errors clustered two ways are not offered.")
     found["cluster"] = next(iter(clusters), None)
+    found["ask"] = given.get("ask")
     found["units"] = pairs("unit", given.get("unit"))
     found["without"] = ",".join(given.get("without") or ())
     found["checks"] = not given.get("no_checks")

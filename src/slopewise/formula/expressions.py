@@ -43,13 +43,25 @@ FUNCTIONS: Mapping[str, Callable[[Any], Any]] = {
     "log": np.log,
     "log2": np.log2,
     "log10": np.log10,
+    "log1p": np.log1p,
     "exp": np.exp,
     "sqrt": np.sqrt,
+    "abs": np.abs,
+    "sin": np.sin,
+    "cos": np.cos,
     "-": np.negative,
 }
 LOG_BASES = {"log": float(np.e), "log2": 2.0, "log10": 10.0}
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 4}
+COMPARISONS = {
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+_BINDING = {**dict.fromkeys(COMPARISONS, 0), "+": 1, "-": 1, "*": 2, "/": 2, "^": 4}
 _NEGATION_BINDING = 3
 _TICKED = re.compile("`((?:[^`]|``)+)`")
 _BARE_NAME = re.compile(NAME_PATTERN)
@@ -87,6 +99,8 @@ def evaluate(expression: Expression, columns: Mapping[Any, Array]) -> Any:
         if isinstance(expression, Call):
             return FUNCTIONS[expression.function](evaluate(expression.argument, columns))
         left, right = evaluate(expression.left, columns), evaluate(expression.right, columns)
+        if compare := COMPARISONS.get(expression.operator):
+            return np.where(np.isnan(left) | np.isnan(right), np.nan, compare(left, right))[()]
         return _OPERATORS[expression.operator](left, right)
 
 
@@ -110,7 +124,7 @@ def spelled(expression: Expression, quote: Callable[[str], str] = backticked, at
         case Name(name):
             return quote(name)
         case Number(value):
-            return exact(value)
+            return "pi" if value == np.pi else exact(value)
         case Call("-", argument):
             text, binding = "-" + spelled(argument, quote, _NEGATION_BINDING), _NEGATION_BINDING
         case Call(function, argument):
@@ -118,9 +132,15 @@ def spelled(expression: Expression, quote: Callable[[str], str] = backticked, at
         case Binary(operator, left, right):
             binding = _BINDING[operator]
             sides = (binding + 1, binding - 1) if operator == "^" else (binding, binding + 1)
-            sign = f" {operator} " if operator in "+-" else operator
+            sides = (1, 1) if operator in COMPARISONS else sides
+            sign = operator if operator in "*/^" else f" {operator} "
             text = spelled(left, quote, sides[0]) + sign + spelled(right, quote, sides[1])
     return f"({text})" if binding < at else text
+
+
+def is_condition(expression: Expression) -> bool:
+    """Whether it is a comparison, whose value is 1 or 0."""
+    return isinstance(expression, Binary) and expression.operator in COMPARISONS
 
 
 def logged(expression: Expression) -> tuple[Expression, float] | None:
@@ -140,13 +160,15 @@ def inverted(expression: Expression, values: Any) -> Any:
                 return inverted(argument, np.power(LOG_BASES[function], values))
             case Call("sqrt", argument):
                 return inverted(argument, np.square(np.maximum(values, 0)))
+            case Call("log1p", argument):
+                return inverted(argument, np.expm1(values))
             case Call("exp", argument):
                 return inverted(argument, np.log(values))
             case Binary("/", Number(value), right):
                 return inverted(right, np.divide(value, values))
             case Binary("^", left, Number(value)) if value:
                 return inverted(left, np.power(np.maximum(values, 0), 1 / value))
-            case Binary(operator, left, Number(value)) if operator != "^":
+            case Binary(operator, left, Number(value)) if operator in "+-*/":
                 undo = {"+": "-", "-": "+", "*": "/", "/": "*"}[operator]
                 return inverted(left, _OPERATORS[undo](values, value))
             case Binary("+" | "*" as operator, Number() as constant, right) if columns_of(right):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from slopewise import limits
 from slopewise.errors import FormulaError
 from slopewise.formula.expressions import (
+    COMPARISONS,
     FUNCTIONS,
     Binary,
     Call,
@@ -29,18 +30,19 @@ from slopewise.formula.tree import (
     Sum,
     Tree,
 )
-from slopewise.words import quoted
+from slopewise.formula.vocabulary import unknown
 
 
-def parse_formula(text: object) -> Tree:
+def parse_formula(text: object, *, pi: bool = False) -> Tree:
+    """With `pi`, that word is the number and not a column."""
     if not isinstance(text, str):
         raise FormulaError('The formula comes first and is text, as in fit("y ~ x", data).')
-    return _parse_formula(text)
+    return _parse_formula(text, pi)
 
 
 @lru_cache(maxsize=64)
-def _parse_formula(text: str) -> Tree:
-    tokens = Tokens(text)
+def _parse_formula(text: str, pi: bool) -> Tree:
+    tokens = Tokens(text, pi=pi)
     target = _arithmetic(tokens)
     if not columns_of(target):
         tokens.fail("The target, left of the ~, must name a column.", 0)
@@ -50,7 +52,16 @@ def _parse_formula(text: str) -> Tree:
     while absorbed and tokens.take("+"):
         absorbed.append(_absorbed(tokens))
     tokens.expect("end", '"+" or the end')
-    return Tree(target, features, tuple(absorbed))
+    # A sum in brackets is read whole as the first operand.
+    several = _is_sum_of_columns(target) and _signed(Tokens(text, pi=pi)) != target
+    return Tree(target, features, tuple(absorbed), several)
+
+
+def _is_sum_of_columns(expression: Expression) -> bool:
+    match expression:
+        case Binary("+", left, right):
+            return bool(columns_of(left) and columns_of(right))
+    return False
 
 
 def _absorbed(tokens: Tokens) -> str:
@@ -68,8 +79,8 @@ def _absorbed(tokens: Tokens) -> str:
 
 
 @lru_cache(maxsize=64)
-def parse_expression(text: str) -> Expression:
-    tokens = Tokens(text)
+def parse_expression(text: str, *, pi: bool = False) -> Expression:
+    tokens = Tokens(text, pi=pi)
     expression = _arithmetic(tokens)
     tokens.expect("end", "an operator or the end")
     return expression
@@ -140,6 +151,11 @@ def _categories(tokens: Tokens, function: str) -> Factor:
         length = tokens.take("number") or tokens.unexpected("the length of the cycle")
         if not 0 < (season := float(length.text)) < math.inf:
             tokens.fail("The length of a cycle is a positive number.", length.place)
+    if tokens.ahead.kind == "," and function == "C":
+        tokens.fail(
+            "C takes only the column. Choose its baseline with --baseline COLUMN=LEVEL.",
+            tokens.ahead.place,
+        )
     tokens.expect(")", '")"')
     return Factor(Name(column.text), as_category=True, season=season)
 
@@ -199,22 +215,21 @@ def _atom(tokens: Tokens) -> Expression:
                 token.place,
             )
         if token.text != "I" and token.text not in FUNCTIONS:
-            tokens.fail(
-                f"{quoted(token.text)} is not a function here. Use log, log2, log10, exp, sqrt, "
-                "I, C, spline, month, quarter, weekday, hour or season, or put {braces} around "
-                "a whole column name.",
-                token.place,
-            )
+            tokens.fail(unknown(token.text), token.place)
         tokens.take("name")
         argument = _atom(tokens)
         return argument if token.text == "I" else Call(token.text, argument)
     if tokens.take("name", "ticked"):
         return Name(token.text)
+    if tokens.take("pi"):
+        return Number(math.pi)
     if tokens.take("number"):
         if not math.isfinite(float(token.text)):
             tokens.fail("This number is too large.", token.place)
         return Number(float(token.text))
     tokens.expect("(", "a column name or a number")
     inner = _arithmetic(tokens)
+    if sign := tokens.take(*COMPARISONS):
+        inner = Binary(sign.kind, inner, _arithmetic(tokens))
     tokens.expect(")", '")"')
     return inner

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from slopewise import limits
 from slopewise.caching import cached_property
 from slopewise.errors import FormulaError, LimitError
-from slopewise.formula.expressions import Expression, Name, backticked, columns_of, renamed
+from slopewise.formula.expressions import Expression, Name, backticked, braced, columns_of, renamed
 from slopewise.formula.tree import Constant, Dot, Factor, Node, Product, Sum, Tree
+from slopewise.formula.vocabulary import is_pi
+from slopewise.shell import option
+from slopewise.words import visible
 
 Term = tuple[Factor, ...]
 # Terms as sets of factor numbers, in the order written.
@@ -42,6 +45,11 @@ class Formula:
         """The columns on the right of the ~."""
         return tuple(dict.fromkeys(n for factor in self.factors for n in columns_of(factor.base)))
 
+    @property
+    def reads_pi(self) -> bool:
+        """Whether pi in its text is a column."""
+        return any(map(is_pi, (*columns_of(self.target), *self.features, *self.absorbed)))
+
     def beyond(self, other: "Formula") -> list[str]:
         """What this one has and the other lacks, as each is written."""
         known = {frozenset(term) for term in other.terms}
@@ -68,6 +76,8 @@ def expand(
     tree: Tree, rename: Callable[[str], str] = str, others: Callable[[], Sequence[str]] = tuple
 ) -> Formula:
     """`rename` gives each column its one spelling, and `others` is what a dot stands for."""
+    if tree.several_targets:
+        raise _sum_or_stack(tree.target)
     expansion = _Expansion(rename, others)
     found = sorted(expansion.terms(tree.features), key=len)
     intercept = True
@@ -90,6 +100,15 @@ def expand(
         raise FormulaError(f"{twice.pop()} is the target, so it cannot be absorbed.")
     # The absorbed levels hold an intercept whether one is written or not.
     return Formula(target, terms, intercept or bool(absorbed), absorbed)
+
+
+def _sum_or_stack(target: Expression) -> FormulaError:
+    stack = option("--stack", f"y={','.join(columns_of(target))}")
+    return FormulaError(
+        f"Is the target a sum, or several columns? For the sum, write "
+        f"{visible(braced(Factor(target).spelled()))} left of the ~. For replicates or treatments "
+        f"side by side, add {stack} and write y there. Otherwise fit each on its own."
+    )
 
 
 class _Expansion:

@@ -7,7 +7,8 @@ from typing import NamedTuple, NoReturn
 
 from slopewise import limits
 from slopewise.errors import FormulaError, LimitError
-from slopewise.formula.expressions import NAME_PATTERN
+from slopewise.formula.expressions import COMPARISONS, NAME_PATTERN
+from slopewise.formula.vocabulary import foreign, is_pi, our_name
 from slopewise.words import quoted, visible
 
 _TOKEN = re.compile(
@@ -16,8 +17,9 @@ _TOKEN = re.compile(
     rf"|(?P<name>{NAME_PATTERN})"
     r"|`(?P<ticked>(?:[^`]|``)+)`"
     r"|\{(?P<braced>(?:[^}]|\}\})+)\}"
-    r"|(?P<sign>\*\*|[-+*/^:~().|,])"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^:~().|,<>])"
 )
+_OPENING = re.compile(r"\s*\(")
 _SHOWN_EITHER_SIDE = 34
 
 
@@ -28,13 +30,15 @@ class Token(NamedTuple):
 
 
 class Tokens:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, pi: bool = False) -> None:
+        """With `pi`, that word is the number and not a column."""
         if len(text) > limits.FORMULA_LENGTH:
             raise LimitError(
                 f"The formula has {len(text):,} characters; the limit is "
                 f'{limits.FORMULA_LENGTH:,}. Write "y ~ ." for all columns.'
             )
-        self._text = text
+        self._text, self._pi = text, pi
+        self._foreign: list[tuple[str, int]] = []
         self._tokens = [*self._split(), Token("end", "", len(text))]
         self._next = 0
         self._depth = 0
@@ -52,6 +56,12 @@ class Tokens:
                 yield Token("ticked", found[kind].replace("}}", "}"), place)
             elif kind == "sign":
                 yield Token(found[kind].replace("**", "^"), found[kind], place)
+            elif kind == "name" and _OPENING.match(self._text, found.end()):
+                if advice := foreign(found[kind]):
+                    self._foreign.append((advice, place))
+                yield Token(kind, our_name(found[kind]), place)
+            elif kind == "name" and is_pi(found[kind]) and (self._pi or "." in found[kind]):
+                yield Token("pi", found[kind], place)
             elif kind != "space":
                 yield Token(kind, found[kind], place)
             place = found.end()
@@ -64,6 +74,12 @@ class Tokens:
             self.fail("This brace needs a name and a closing brace.", place)
         if character == "=" and re.search(r"spline\(.*,\s*\w+\s*$", self._text[:place]):
             self.fail("Give a spline's number of columns with no name: spline(x, 6).", place)
+        if character in "\"'" and re.search(r"[=!]=\s*$", self._text[:place]):
+            self.fail("Only numbers can be compared. For categories, write the column.", place)
+        if character == "&" and re.search("[<>]", self._text[:place]):
+            self.fail("Multiply conditions that must both hold: I((a > 1)*(b > 2)).", place)
+        if character == "=" and self._text.count("(", 0, place) > self._text.count(")", 0, place):
+            self.fail('Arguments have no names here. To compare, write "==": I(x == 1).', place)
         if character == "=":
             self.fail('Write "~" between the target and the features: y ~ x.', place)
         self.fail(
@@ -100,6 +116,8 @@ class Tokens:
             hint = " Put {braces} or backticks around a name with spaces or a leading digit."
         elif token.kind in "|,":
             hint = " Put {braces} or backticks around a column name that holds it."
+        elif token.kind in COMPARISONS:
+            hint = " A condition goes inside I(), as in I(x > 60); a name, inside {braces}."
         elif token.kind == "/":
             hint = " Arithmetic goes inside I(), as in I(a/b)."
         self.fail(f"Expected {wanted} but found {found}.{hint}", token.place)
@@ -120,6 +138,8 @@ class Tokens:
         self._depth = depth
 
     def fail(self, message: str, place: int) -> NoReturn:
+        # Another tool's function is the cause of whatever goes wrong in its arguments.
+        message, place = next(iter(self._foreign), (message, place))
         raise FormulaError(f"{message}\n{self._pointer(place)}")
 
     def _pointer(self, place: int) -> str:

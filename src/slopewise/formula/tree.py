@@ -86,6 +86,8 @@ class Tree:
     target: Expression
     features: Sum
     absorbed: tuple[str, ...] = ()
+    several_targets: bool = False
+    """Whether the target is a bare sum, which may be meant as a list."""
 
     @property
     def names(self) -> tuple[str, ...]:

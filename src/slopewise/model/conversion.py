@@ -1,6 +1,7 @@
 """A model in other units. The working columns stay as they are; only the way back changes."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from slopewise.formula.expressions import (
     Number,
     columns_of,
     evaluate,
+    is_condition,
     spelled,
 )
 from slopewise.formula.terms import Formula
@@ -42,6 +44,8 @@ def affine(expression: Expression, changes: Mapping[Key, Change]) -> Affine:
             factor, offset = affine(argument, changes)
             if function == "-":
                 return factor, -offset
+            if function == "abs" and not offset:
+                return factor, 0.0
             if function == "exp" and factor == 1:
                 return math.exp(offset), 0.0
             if function in LOG_BASES and not offset:
@@ -60,6 +64,11 @@ def _affine_of_pair(pair: Binary, changes: Mapping[Key, Change]) -> Affine | Non
     fixed_left, fixed_right = (
         None if columns_of(side) else float(evaluate(side, {})) for side in (pair.left, pair.right)
     )
+    if is_condition(pair):
+        # A threshold is restated with its column. Two columns must change alike.
+        alike = math.isclose(left, right) and math.isclose(left_offset, right_offset)
+        alike |= fixed_left is not None or fixed_right is not None
+        return (1.0, 0.0) if alike else None
     if pair.operator in "+-":
         sign = 1 if pair.operator == "+" else -1
         if fixed_right is not None:
@@ -75,6 +84,43 @@ def _affine_of_pair(pair: Binary, changes: Mapping[Key, Change]) -> Affine | Non
         scaled = pair.operator == "*" and fixed_left is not None
         return (right, right_offset * (fixed_left or 0)) if scaled else None
     return left * right if pair.operator == "*" else left / right, 0.0
+
+
+class Thresholds:
+    """Conditions in the new units, so that they hold in the same rows: x > 1 as x > 60."""
+
+    def __init__(self, formula: Formula, changes: Mapping[Key, Change]) -> None:
+        self._changes = changes
+        self._texts: dict[str, str] = {}
+        terms = (tuple(replace(f, base=self._restated(f.base)) for f in t) for t in formula.terms)
+        self.formula = replace(formula, target=self._restated(formula.target), terms=tuple(terms))
+
+    def _restated(self, expression: Expression) -> Expression:
+        match expression:
+            case Call(function, argument):
+                return Call(function, self._restated(argument))
+            case Binary(operator, left, right) if is_condition(expression):
+                new = Binary(operator, self._side(left, right), self._side(right, left))
+                if new != expression:
+                    self._texts[spelled(expression, str).replace(" ", "")] = spelled(new, str)
+                return new
+            case Binary(operator, left, right):
+                return Binary(operator, self._restated(left), self._restated(right))
+        return expression
+
+    def _side(self, side: Expression, other: Expression) -> Expression:
+        if columns_of(side) or (moved := affine(other, self._changes)) == (1, 0):
+            return self._restated(side)
+        # Rounded, so that a new row typed at the threshold falls on it.
+        return Number(float(f"{evaluate(side, {}) * moved[0] + moved[1]:.14g}"))
+
+    def respelt(self, text: str) -> str:
+        """Text that names terms, with their conditions as they now read."""
+        if not self._texts:
+            return text
+        choices = "|".join(" *".join(map(re.escape, old)) for old in self._texts)
+        pattern = rf"(?<![\w.])(?:{choices})(?!\.?\w)"
+        return re.sub(pattern, lambda found: self._texts[found[0].replace(" ", "")], text)
 
 
 def misread_temperatures(formula: Formula, columns: Mapping[Key, Column]) -> dict[str, Expression]:
@@ -132,4 +178,7 @@ def converted(model: Model, changes: Mapping[Key, Change]) -> Model:
         totals, lows=lows, highs=highs, sums=totals.sums * factor + offset * model.mass
     )
     design = replace(design, variables=variables, axes=axes, target=target, splines=splines)
+    thresholds = Thresholds(design.formula, changes)
+    focus = tuple(map(thresholds.respelt, design.focus))
+    design = replace(design, formula=thresholds.formula, focus=focus)
     return Model(design, totals, model.solution)

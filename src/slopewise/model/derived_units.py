@@ -10,6 +10,7 @@ from slopewise.formula.expressions import (
     Name,
     Number,
     columns_of,
+    is_condition,
 )
 from slopewise.units.labels import grouped, has_arbitrary_zero, raised, singular
 
@@ -21,7 +22,7 @@ def derived_unit(expression: Expression, unit_of: UnitOf) -> str | None:
     match expression:
         case Name(name):
             return unit_of(name)
-        case Call("-", argument):
+        case Call("-" | "abs", argument):
             return derived_unit(argument, unit_of)
         case Call("sqrt", argument) if unit := derived_unit(argument, unit_of):
             return f"√{grouped(unit)}"
@@ -31,7 +32,7 @@ def derived_unit(expression: Expression, unit_of: UnitOf) -> str | None:
             return _to_power(derived_unit(left, unit_of), -int(power))
         case Binary("/", Number(1), right):
             return _to_power(derived_unit(right, unit_of), -1)
-        case Binary():
+        case Binary() if not is_condition(expression):
             return _of_pair(expression, unit_of)
     return None
 

@@ -15,6 +15,7 @@ from slopewise.inference.covariance import Cluster, Covariance
 from slopewise.model import submodels
 from slopewise.model.model import Model
 from slopewise.narrative import parts, summaries
+from slopewise.narrative.answers import Answer, answer_if_possible, kept_by
 from slopewise.narrative.quantities import coefficient_unit, rendered
 from slopewise.narrative.sentences import Narrator
 from slopewise.narrative.setting import Setting
@@ -96,12 +97,12 @@ class Account:
         return replace(alone, estimates=np.where(rounding, 0.0, alone.estimates))
 
     @cached_property
-    def coefficients(self) -> tuple[parts.Coefficient, ...]:
+    def coefficients(self) -> parts.Coefficients:
         model, design = self.model, self.model.design
         hc3 = self.diagnosis.hc3 if self.diagnosis else None
         table = coefficient_table(model, self.quoted, hc3, self._alone)
         narrator = Narrator(model, self.quoted, self.quoted.margins(model, model.loadings))
-        return tuple(
+        return parts.Coefficients(
             parts.Coefficient(
                 column.name,
                 **table[place],
@@ -111,6 +112,10 @@ class Account:
             )
             for place, column in enumerate(design.columns[design.first :], design.first)
         )
+
+    @cached_property
+    def answers(self) -> tuple[Answer, ...]:
+        return tuple(answer_if_possible(self.model, self.quoted, q) for q in self.setting.asks)
 
     @cached_property
     def own_shares(self) -> dict[str, float | None]:
@@ -158,6 +163,7 @@ class Account:
         model = refit.model if isinstance(refit, Refit) else None
         terms = (model or self.model).names
         estimates = all_defined(model.estimates[model.design.first :]) if model else None
+        setting = replace(self.setting, asks=kept_by(refit, self.model, self.setting.asks))
         return parts.Remedy(
             refit.formula.text,
             refit.without,
@@ -165,7 +171,7 @@ class Account:
             tuple(terms),
             tuple(estimates or [None] * len(terms)),
             defined(model and model.r_squared),
-            self.setting.command(refit, outliers=self._are_outliers(refit.without)),
+            setting.command(refit, outliers=self._are_outliers(refit.without)),
         )
 
     def _are_outliers(self, rows: tuple[int, ...]) -> bool:

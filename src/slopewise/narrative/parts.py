@@ -1,7 +1,9 @@
 """The plain records that a result is made of."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, SupportsIndex, overload
+
+from slopewise.words import listed, quoted
 
 Interval = tuple[float, float]
 
@@ -23,6 +25,27 @@ class Coefficient:
     alone: float | None
     """The coefficient with no other feature in the model."""
     sentence: str
+
+
+class Coefficients(tuple[Coefficient, ...]):
+    """A sequence that also answers to a term's name: `coefficients["educ"]`."""
+
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> Coefficient: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[Coefficient, ...]: ...
+    def __getitem__(
+        self, key: SupportsIndex | str | slice
+    ) -> Coefficient | tuple[Coefficient, ...]:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if found := next((each for each in self if each.term == key), None):
+            return found
+        terms = listed((each.term for each in self), 20)
+        raise KeyError(f"No term is called {quoted(key)}. The terms are {terms}.")
+
+    def __contains__(self, item: object) -> bool:
+        return any(item in (each, each.term) for each in self)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
-from slopewise.formula.expressions import Name, columns_of, inverted, logged
+from slopewise.formula.expressions import Name, columns_of, inverted, is_condition, logged
 from slopewise.inference.covariance import Covariance
 from slopewise.model.coding import DesignColumn
 from slopewise.model.course import Course
@@ -50,6 +50,8 @@ class Narrator:
         is_plain = len(column.levels) + sum(power for _, power in column.powers) == 1
         if is_plain and design.columns[place].stands_alone:
             return self._plain(place) + self._held_fixed(set(design.columns[place].keys)) + "."
+        if is_plain and column.powers and is_condition(design.bases[column.powers[0][0]]):
+            return self._jump(place)
         return self._at_stated_values(place)
 
     @cached_property
@@ -129,6 +131,16 @@ class Narrator:
         moved = Difference(model.design, value, margin, self.quoted.percent, step.as_fitted)
         return f"Where {step.change}, {moved.clause(step.per)}"
 
+    def _jump(self, place: int) -> str:
+        """A condition whose column is in other terms too."""
+        design = self.model.design
+        (own,) = design.columns[place].powers
+        crossed = [column for column in design.columns if own in column.powers]
+        zeros = [f"{design.base_name(b)} is 0" for c in crossed for b, _ in c.powers if b != own[0]]
+        zeros += [f"{key} is {design.levels[key][0]}" for c in crossed for key, _ in c.levels]
+        where = f", if {words.listed(dict.fromkeys(zeros))}" * bool(zeros)
+        return f"{self._plain(place)}{where}, apart from what the other terms add."
+
     def _is_yes_or_no(self, key: Key) -> bool:
         return is_yes_or_no(self.model, key)
 
@@ -179,6 +191,8 @@ class Narrator:
         step = column_step(model, key)
         if not step.per:
             return step, self._row(point | {key: point[key] + step.size}) - self._row(point)
+        # A condition jumps, and has no slope.
+        bases = [n for n in bases if not is_condition(design.bases[n])] or bases
         nudge = 1e-6 * (abs(point[key]) or 1)
         above, below = (model.bases_at(point | {key: point[key] + d}) for d in (nudge, -nudge))
         rates = {

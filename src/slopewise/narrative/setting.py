@@ -30,6 +30,8 @@ class Setting:
     """False for an adopted model whose coefficients are not the least-squares ones."""
     details: bool = False
     """Whether it prints everything. It is not saved."""
+    asks: tuple[str, ...] = ()
+    """The quantities asked for, as written."""
 
     @property
     def shareable(self) -> "Setting":
@@ -44,6 +46,7 @@ class Setting:
 
     def command(self, refit: Proposal, *, outliers: bool) -> str:
         arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self.flags]
+        arguments += [word for text in self.asks for word in ("--ask", braced(text))]
         if weights := refit.weights or self.weights:
             arguments += ["--weights", braced(weights)]
         without = words.row_ranges(refit.without)

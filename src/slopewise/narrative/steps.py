@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from slopewise import words
-from slopewise.formula.expressions import Binary, Name, columns_of, logged, spelled
+from slopewise.formula.expressions import Binary, Name, columns_of, is_condition, logged, spelled
 from slopewise.model.model import Model
 from slopewise.narrative.quantities import logged_target, unit_of
 from slopewise.tables.columns import Key
@@ -69,6 +69,8 @@ def base_step(model: Model, base: int) -> Step:
     expression, relative = model.design.bases[base], logged_target(model.design) is not None
     if isinstance(expression, Name):
         return column_step(model, expression.name)
+    if is_condition(expression):
+        return Step(f"{spelled(expression, str)} is true rather than false")
     if log := logged(expression):
         inner = spelled(log[0], str)
         if log[1] in _PER_LOG:

@@ -100,7 +100,7 @@ class _Binder:
         names = (alias for header in headers.named for alias in aliases(header)[:2])
         text, whole = with_whole_names(text, names, headers.__contains__)
         self._notes += [f"{name} is read as the column of that name." for name in whole]
-        return parse_formula(text)
+        return parse_formula(text, pi="pi" not in headers)
 
     def bind(self, texts: Sequence[str | None]) -> Bound:
         request, source = self._request, self._source
@@ -141,6 +141,7 @@ class _Binder:
             ",".join(request.without),
             (*self._notes, *table.notes),
             details=request.details,
+            asks=request.ask,
         )
         headers = {source.headers.short(header): header for header in spare}
         labels = Labels(source, table, self._label, [*unnamed, *spare])

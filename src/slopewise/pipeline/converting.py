@@ -1,13 +1,13 @@
 """A whole result restated in other units. Only a misread temperature takes a refit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from slopewise import words
 from slopewise.checks.diagnosis import model_findings
-from slopewise.checks.finding import Evidence, Part, Proposal, Refit, Value, mapped
+from slopewise.checks.finding import Estimate, Evidence, Part, Proposal, Refit, Value, mapped
 from slopewise.errors import UnitError
-from slopewise.model.conversion import converted, misread_temperatures
+from slopewise.model.conversion import Thresholds, converted, misread_temperatures
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.result import Result
@@ -34,12 +34,14 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
         rest = {str(key): change.asked for key, change in changes.items() if key != shifted}
         return convert(_refitted(result, changes[shifted]), rest)
     model, diagnosis = converted(result.model, changes), result.diagnosis
+    respelt = Thresholds(design.formula, changes).respelt
     if diagnosis:
-        kept = [_restated(found, changes) for found in diagnosis.from_rows]
+        kept = [_restated(found, changes, respelt) for found in diagnosis.from_rows]
         diagnosis = diagnosis.with_findings(kept + model_findings(model, result.quoted))
-        remedy = diagnosis.remedy and _restated(diagnosis.remedy, changes)
+        remedy = diagnosis.remedy and _restated(diagnosis.remedy, changes, respelt)
         diagnosis = replace(diagnosis, remedy=remedy)
     setting = replace(result.setting, changes=(*result.setting.changes, *changes.values()))
+    setting = replace(setting, asks=tuple(map(respelt, setting.asks)))
     return replace(result, model=model, diagnosis=diagnosis, setting=setting)
 
 
@@ -79,14 +81,20 @@ def _column_called(name: str, columns: Sequence[str]) -> str | None:
     return next((c for n, text in spellings for c in columns if aliases(c)[n] == text), None)
 
 
-def _restated(found: Evidence, changes: Mapping[Key, Change]) -> Evidence:
+def _restated(
+    found: Evidence, changes: Mapping[Key, Change], respelt: Callable[[str], str]
+) -> Evidence:
     def restate(part: Part) -> Part:
         if isinstance(part, Value) and part.column in changes:
             return Value(part.column, changes[part.column].apply(part.value))
-        return part
+        if isinstance(part, Estimate):
+            return replace(part, term=respelt(part.term))
+        return respelt(part) if isinstance(part, str) else part
 
     phrase, outcome = mapped(found.phrase, restate), mapped(found.outcome, restate)
     refit, beside = (_converted_refit(each, changes) for each in (found.refit, found.beside))
+    headline, terms = mapped(found.headline, restate), tuple(map(respelt, found.terms))
+    found = replace(found, headline=headline, terms=terms)
     return replace(found, phrase=phrase, outcome=outcome, refit=refit, beside=beside)
 
 

@@ -18,6 +18,7 @@ from slopewise.model.fitting import fit_model
 from slopewise.model.focus import require_focus
 from slopewise.model.row_loss import naming_lost_rows
 from slopewise.model.spec import Spec
+from slopewise.narrative.answers import require_answers
 from slopewise.pipeline.binding import Bound, bind
 from slopewise.pipeline.request import OUTLIERS, Request
 from slopewise.pipeline.result import Result, Rows
@@ -28,7 +29,9 @@ from slopewise.tables.table import TypedTable
 
 def fit_data(data: Any, formula: str | None, options: Mapping[str, Any]) -> Result:
     request = Request.of(options)
-    return fit_first(bind(data, [formula], request), request)
+    result = fit_first(bind(data, [formula], request), request)
+    require_answers(result.model, result.quoted, request.ask)
+    return result
 
 
 def fit_first(bound: Bound, request: Request) -> Result:

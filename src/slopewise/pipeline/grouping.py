@@ -56,6 +56,12 @@ class Grouped:
         return sorted(self.groups, key=lambda name: rank[self.groups[name].verdict.level])
 
     @property
+    def answer_sentences(self) -> list[str]:
+        """Each question in turn, for each group."""
+        asked = range(len(self.pooled.setting.asks))
+        return [f"{k}: {fit.answers[n].sentence}" for n in asked for k, fit in self.groups.items()]
+
+    @property
     def verdict(self) -> Verdict:
         levels = [result.verdict.level for result in self.groups.values()]
         counts = [

@@ -42,12 +42,17 @@ class Options(FileOptions, total=False):
     level: float | None
     focus: str | Sequence[str] | None
     details: bool
+    ask: str | Sequence[str] | None
 
 
 def _refuse_unknown(options: Mapping[str, Any], known: Iterable[str]) -> None:
     for name in options.keys() - set(known):
         near = difflib.get_close_matches(name, known, n=1)
         raise TypeError(f"Unknown option {name!r}.{f' Did you mean {near[0]!r}?' if near else ''}")
+
+
+def questions_of(ask: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (ask,) if isinstance(ask, str) else tuple(map(str, ask or ()))
 
 
 def read_options(options: Mapping[str, Any]) -> ReadOptions:
@@ -78,6 +83,7 @@ class Request:
     level: Any = None
     focus: tuple[str, ...] = ()
     details: bool = False
+    ask: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any], by: str | None = None) -> "Request":
@@ -95,6 +101,7 @@ class Request:
         given["without"] = tuple(map(str, without))
         focus = options.get("focus") or ()
         given["focus"] = (focus,) if isinstance(focus, str) else tuple(map(str, focus))
+        given["ask"] = questions_of(options.get("ask"))
         return cls(read_options(files), **given, by=by)
 
     def rows_without(self, length: int) -> Array:

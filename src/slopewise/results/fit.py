@@ -1,14 +1,17 @@
 """A fit: what `slopewise.fit` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
+from slopewise.arrays import Array
 from slopewise.files import PathLike, write_text
 from slopewise.inference.choice import level_of
-from slopewise.pipeline.request import FileOptions, read_options
+from slopewise.inference.delta import covariance_matrix
+from slopewise.narrative.answers import Answer, answer, require_answers
+from slopewise.pipeline.request import FileOptions, questions_of, read_options
 from slopewise.pipeline.result import Result
 from slopewise.results.shown import Shown
 from slopewise.views import brief, documents, frames, grids
@@ -86,6 +89,20 @@ class Fit(Result, Shown):
             self.data, choice=replace(self.data.choice, level=quoted.level)
         )
         return Fit.of(replace(self, quoted=quoted, data=data))
+
+    def ask(self, expression: str) -> Answer:
+        """A quantity made of coefficients, such as "a/b"; "a - b = 0" tests it too."""
+        return answer(self.model, self.quoted, str(expression))
+
+    def asking(self, ask: str | Sequence[str]) -> "Fit":
+        """The same fit with these among its `answers`, to be printed, reported and saved."""
+        require_answers(self.model, self.quoted, questions_of(ask))
+        asks = tuple(dict.fromkeys(self.setting.asks + questions_of(ask)))
+        return Fit.of(replace(self, setting=replace(self.setting, asks=asks)))
+
+    def covariance(self) -> Array:
+        """Of the `coefficients`, in their order. Its diagonal is each `std_error` squared."""
+        return covariance_matrix(self.model, self.quoted)
 
     def refit(self, kind: str | None = None) -> "Fit":
         """The refit that the verdict offers, or that of one kind of finding, fully checked."""

@@ -7,6 +7,7 @@ import polars as pl
 
 from slopewise.figures import pictures
 from slopewise.files import PathLike, write_text
+from slopewise.narrative.answers import Answer, answer_if_possible, require_answers
 from slopewise.pipeline.converting import Wanted, convert
 from slopewise.pipeline.grouping import Grouped, together
 from slopewise.pipeline.result import Result
@@ -48,6 +49,12 @@ class Groups(Grouped, Shown):
         wanted = {**(units or {}), **named}
         fits = {name: convert(fit, wanted) for name, fit in self.groups.items()}
         return Groups.of(together(self.by, fits, self.unfitted, convert(self.pooled, wanted)))
+
+    def ask(self, expression: str) -> dict[str, Answer]:
+        """Each group's answer, as `Fit.ask` gives it."""
+        require_answers(self.pooled.model, self.pooled.quoted, [expression])
+        fits = self.groups.items()
+        return {name: answer_if_possible(fit.model, fit.quoted, expression) for name, fit in fits}
 
     def terms(self) -> pl.DataFrame:
         """One row for each coefficient of each group."""

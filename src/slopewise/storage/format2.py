@@ -176,6 +176,7 @@ _SETTING = record(
     notes=_TEXTS,
     changes=many(_CHANGE),
     least_squares=FLAG,
+    asks=_TEXTS,
 )
 CONTENT = record(
     Result, model=_MODEL, quoted=_COVARIANCE, diagnosis=optional(_DIAGNOSIS), setting=_SETTING

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_NOT_A_STEM = frozenset({"log", "log2", "log10", "ln", "exp", "sqrt", "I", "C", "f"})
+_NOT_A_STEM = frozenset({"log", "log2", "log10", "log1p", "ln", "exp", "sqrt", "I", "C", "f"})
 _ONE_OF = {
     "h": "hour",
     "hr": "hour",

@@ -149,6 +149,7 @@ class Brief:
         warnings = [found for found in result.findings if found.level == "warning"]
         terminal.show_verdict(page, result.verdict, warnings[: plan.warnings], own_refits=False)
         terminal.show_refit(page, result.remedy)
+        terminal.show_answers(page, result)
 
     def _words(self, page: Page, plan: Plan) -> None:
         page.section(terminal.heading(self._result, r_squared=True), self.sentences(plan))

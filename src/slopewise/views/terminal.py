@@ -133,6 +133,10 @@ def show_residuals(page: Page, residuals: Residuals, height: int = HEIGHT) -> No
     page.verbatim("  " + line for line in sketch(residuals.panel, page.width, height))
 
 
+def show_answers(page: Page, result: Result) -> None:
+    page.section_if_any("You asked", [answer.sentence for answer in result.answers])
+
+
 def show_equation(page: Page, result: Result) -> None:
     page.section("Equation")
     if len(result.coefficients) > _MOST_TERMS:
@@ -149,6 +153,7 @@ def show_equation(page: Page, result: Result) -> None:
 
 def show_everything(page: Page, result: Result) -> None:
     show_warnings(page, result.verdict, result)
+    show_answers(page, result)
     page.section(heading(result), narration(result))
     page.table(term_grid(result))
     if residuals := residuals_of(result):

@@ -103,6 +103,10 @@ def group_warnings(grouped: Grouped, most: int) -> Iterator[tuple[str, Result]]:
 
 def show_groups(page: Page, grouped: Grouped) -> None:
     terminal.show_verdict(page, grouped.verdict, grouped.findings)
+    answers = grouped.answer_sentences
+    page.section_if_any("You asked", answers[:_MOST_ROWS])
+    if len(answers) > _MOST_ROWS:
+        page.say(f"and {len(answers) - _MOST_ROWS:,} more; --json has them all.", indent=2)
     slopes = [slope.sentence for slope in grouped.slopes[:6]]
     page.section(terminal.heading(grouped.pooled), [*slopes, NOT_CAUSE])
     if grouped.groups:
@@ -135,6 +139,7 @@ def show_calibration(page: Page, calibrated: Calibrated) -> None:
     if (more := len(calibrated.standards) - _MOST_ROWS) > 0:
         page.say(f"and {more:,} more standards; --json has them all.", indent=2)
     unchecked = fit.unchecked if fit.diagnosis else ()
+    terminal.show_answers(page, fit)
     terminal.show_equation(page, fit)
     _show_rest(page, fit, fit.findings, (*fit.notes, *calibrated.notes), unchecked)
 
