@@ -138,6 +138,24 @@ def test_each_group_answers(table):
     assert f"q: {alone.sentence}" in str(groups)
 
 
+def test_a_group_with_another_baseline_says_so(table):
+    table = table.assign(half=table.firm // 9).query("half == 0 or g != 'p'")
+    first, second = slopewise.fit("y ~ g", table, by="half", ask="g[r s]").answer_sentences
+    assert "baseline" not in first
+    assert second.endswith("Here the baseline of g is q.")
+
+
+def test_celsius_made_absolute_by_hand():
+    data = {"T (°C)": [0, 10, 20, 30], "k": [1, 2.1, 4, 7.7]}
+    fit = slopewise.fit("ln(k) ~ I(1/(T + 273.15))", data)
+    assert fit.ask("-8.314[J/mol/K]*I(1/(T+273.15))").unit == "J/mol"
+
+
+def test_a_term_with_the_name_of_a_function(table):
+    fit = slopewise.fit("y ~ exp + b", table.assign(exp=table.a), checks=False)
+    assert fit.ask("exp(exp)").estimate == pytest.approx(np.exp(fit.coefficients["exp"].estimate))
+
+
 def test_a_refit_keeps_the_questions_it_can_answer():
     x = np.arange(1.0, 61)
     data = {"x": x, "y": 5 * np.log(x) + np.random.default_rng(0).normal(0, 0.1, 60)}

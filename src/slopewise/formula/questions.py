@@ -25,7 +25,7 @@ _PIECE = re.compile(
     rf"|(?P<name>{NAME_PATTERN})(?P<level>\[[^]]*\]|(?::{NAME_PATTERN})+)?|(?P<equals>==?)|.",
     re.S,
 )
-_END_OF_NAME = re.compile(r"(?<=\S)(?![\w.:\[])")
+_END_OF_NAME = re.compile(r"(?<=\S)(?![\w.:(\[])")
 _RESPELLINGS = (
     (r"[`{}]", ""),
     (r"\s+(?!\w)|(?<!\w)\s+", ""),

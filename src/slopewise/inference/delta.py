@@ -25,7 +25,7 @@ from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 
 _DERIVATIVES: Mapping[str, Callable[[Any], Any]] = {
-    **{name: lambda x, b=base: 1 / (x * math.log(b)) for name, base in LOG_BASES.items()},  # type: ignore[misc]
+    **{name: lambda x, b=base: 1 / (x * math.log(b)) for name, base in LOG_BASES.items()},
     "log1p": lambda x: 1 / (1 + x),
     "exp": np.exp,
     "sqrt": lambda x: 0.5 / np.sqrt(x),

@@ -8,13 +8,15 @@ from slopewise.formula.expressions import (
     Call,
     Expression,
     Name,
+    Number,
     columns_of,
     evaluate,
     spelled,
 )
 from slopewise.formula.questions import Question
 from slopewise.model.model import Model
-from slopewise.narrative.quantities import coefficient_unit, unit_of
+from slopewise.narrative.quantities import coefficient_unit
+from slopewise.units.labels import degrees
 from slopewise.units.powers import Powers, label_of, powers_of, product
 
 # Marks the unit of a column that has no stated one. It may still cancel.
@@ -30,8 +32,7 @@ def answer_unit(model: Model, question: Question) -> str | None:
 
     def of_base(base: Expression) -> Powers:
         powers = _powers(base, of_column)
-        shifted = isinstance(base, Binary) and base.operator in "+-" and not unit_of(design, base)
-        return {_UNSTATED + spelled(base): 1} if powers is None or shifted else powers
+        return {_UNSTATED + spelled(base): 1} if powers is None else powers
 
     def of_name(name: str) -> Powers:
         if name in question.constants:
@@ -49,6 +50,14 @@ def answer_unit(model: Model, question: Question) -> str | None:
     terms = (name for name in columns_of(question.quantity) if name not in question.constants)
     alike = next((term for term in terms if of_name(term) == powers), None)
     return alike and coefficient_unit(design, design.columns[model.place_of[alike]])
+
+
+def _shifted(powers: Powers, sum_: Binary) -> Powers | None:
+    """A constant moves a temperature's zero, which makes it another unit."""
+    scale = degrees(label_of(powers))
+    if scale == "degC" and sum_.operator == "+" and Number(273.15) in (sum_.left, sum_.right):
+        return {"K": 1}
+    return None if scale else powers
 
 
 def _powers(expression: Expression, of_name: Callable[[str], Powers]) -> Powers | None:
@@ -69,6 +78,6 @@ def _powers(expression: Expression, of_name: Callable[[str], Powers]) -> Powers 
                 fixed = not columns_of(right)
                 return first and (product({}, first, float(evaluate(right, {}))) if fixed else None)
             if not (columns_of(left) and columns_of(right)):
-                return first or second
+                return _shifted(first or second, expression)
             return first if first == second else None
     return {}

@@ -83,6 +83,21 @@ def require_answers(model: Model, quoted: Covariance, asks: Sequence[str]) -> No
         answer(model, quoted, text)
 
 
+def other_baselines(group: Model, whole: Model, answered: Answer) -> str:
+    """A group that lacks the usual baseline compares its levels with another."""
+    if answered.estimate is None:
+        return ""
+    design, named = group.design, parse_question(answered.expression, group.names).quantity
+    columns = (design.columns[group.place_of[n]] for n in columns_of(named) if n in group.place_of)
+    intercept = "Intercept" in columns_of(named)
+    keys = design.levels if intercept else dict(pair for c in columns for pair in c.levels)
+    return "".join(
+        f" Here the baseline of {key} is {design.levels[key][0]}."
+        for key in keys
+        if design.levels[key][0] != whole.design.levels[key][0]
+    )
+
+
 def kept_by(refit: Proposal, model: Model, asks: Sequence[str]) -> tuple[str, ...]:
     """The questions whose terms a refit of this model still has."""
     if isinstance(refit, Refit):

@@ -11,6 +11,7 @@ from slopewise.arrays import defined
 from slopewise.checks.search.chance import surprise
 from slopewise.errors import FitError, FormulaError
 from slopewise.inference.covariance import t_multiplier
+from slopewise.narrative.answers import other_baselines
 from slopewise.narrative.parts import Finding, Verdict
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.fitting import fit_bound, fit_spec
@@ -59,7 +60,12 @@ class Grouped:
     def answer_sentences(self) -> list[str]:
         """Each question in turn, for each group."""
         asked = range(len(self.pooled.setting.asks))
-        return [f"{k}: {fit.answers[n].sentence}" for n in asked for k, fit in self.groups.items()]
+        return [
+            f"{name}: {fit.answers[n].sentence}"
+            + other_baselines(fit.model, self.pooled.model, fit.answers[n])
+            for n in asked
+            for name, fit in self.groups.items()
+        ]
 
     @property
     def verdict(self) -> Verdict:
