@@ -11,6 +11,7 @@ from slopewise.arrays import defined
 from slopewise.checks.search.chance import surprise
 from slopewise.errors import FitError, FormulaError
 from slopewise.inference.covariance import t_multiplier
+from slopewise.narrative.answers import other_baselines
 from slopewise.narrative.parts import Finding, Verdict
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.fitting import fit_bound, fit_spec
@@ -54,6 +55,17 @@ class Grouped:
     def troubled_first(self) -> list[str]:
         rank = {"warning": 0, "unknown": 1, "clear": 2}
         return sorted(self.groups, key=lambda name: rank[self.groups[name].verdict.level])
+
+    @property
+    def answer_sentences(self) -> list[str]:
+        """Each question in turn, for each group."""
+        asked = range(len(self.pooled.setting.asks))
+        return [
+            f"{name}: {fit.answers[n].sentence}"
+            + other_baselines(fit.model, self.pooled.model, fit.answers[n])
+            for n in asked
+            for name, fit in self.groups.items()
+        ]
 
     @property
     def verdict(self) -> Verdict:
