@@ -16,7 +16,18 @@ from slopewise.errors import (
 )
 
 if TYPE_CHECKING:
-    from slopewise.api import check, compare, explore, fit, fit_xy, lesson, load, score, work
+    from slopewise.api import (
+        calibrate,
+        check,
+        compare,
+        explore,
+        fit,
+        fit_xy,
+        lesson,
+        load,
+        score,
+        work,
+    )
     from slopewise.results.fit import Fit
 
 __version__ = "0.1.0"
@@ -31,6 +42,7 @@ __all__ = [
     "OutputError",
     "SlopewiseError",
     "UnitError",
+    "calibrate",
     "check",
     "compare",
     "explore",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from slopewise.errors import DataError
@@ -14,6 +15,7 @@ from slopewise.results.fit import Fit
 
 if TYPE_CHECKING:
     from slopewise.pipeline.converting import Wanted
+    from slopewise.results.calibration import Calibration
     from slopewise.results.comparison import Comparison, Score
     from slopewise.results.groups import Groups
     from slopewise.results.worked import WorkedTable
@@ -117,6 +119,37 @@ def check(model: Any, X: Any = None, y: Any = None, **options: Unpack[Options]) 
         raise DataError("Pass a fitted statsmodels result, or a fitted regressor with its X and y.")
     result = adopting.from_sklearn(model, X, y, options)
     return score(y, model.predict(X), **options) if result is None else Fit.of(result)
+
+
+def calibrate(
+    formula: str | None,
+    data: Any,
+    readings: Any = None,
+    *,
+    unknowns: Any = None,
+    blank: bool = False,
+    tolerance: float | None = None,
+    sample: str | None = None,
+    dilution: str | None = None,
+    convert: Units = None,
+    **options: Unpack[Options],
+) -> Calibration:
+    """Fit the standards in `data` and read unknowns off the curve, as `Fit.calibrate` does.
+
+    Rows with no x are unknowns. Rows with x = 0 are blanks: `blank=True` subtracts their mean
+    reading, and they are left out where a weight or a log has no value.
+    """
+    from slopewise.calibration.sheet import fit_standards
+    from slopewise.results.calibration import Calibration
+
+    if not isinstance(blank, bool):
+        raise DataError("blank is True or False. The blanks are the standards at zero.")
+    request = Request.of(options)
+    result, sheet = fit_standards(data, formula, request, convert or {}, blank=blank)
+    reading = replace(request.file_options, sheet=None, header_line=None)
+    return Calibration.of(
+        Fit.of(result), sheet, tolerance, readings, unknowns, reading, sample, dilution
+    )
 
 
 def load(path: PathLike) -> Fit:

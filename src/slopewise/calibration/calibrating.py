@@ -1,7 +1,6 @@
 """Calibration: unknowns with their intervals, and the detection limits."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +8,13 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array, defined
 from slopewise.caching import cached_property
-from slopewise.calibration.standards import Standards
+from slopewise.calibration import replicates
+from slopewise.calibration.judging import Judged
+from slopewise.calibration.readings import as_target, reading_of
 from slopewise.calibration.unknowns import Specimen
-from slopewise.calibration.weighting import Weighting, recommended_weights
-from slopewise.errors import DataError, FitError
-from slopewise.formula.expressions import Name, columns_of, evaluate, inverted
-from slopewise.narrative.parts import Interval, Verdict
+from slopewise.errors import DataError
+from slopewise.formula.expressions import Name, inverted
+from slopewise.narrative.parts import Interval
 from slopewise.prediction.new_rows import weight_columns
 from slopewise.prediction.predicting import Batch, Predictor
 from slopewise.tables.chunks import Chunk
@@ -38,20 +38,21 @@ class Unknown:
     below: str | None
     """ "detection" or "quantification", if it is below that limit before any dilution."""
     sentence: str
+    cv: float | None = None
+    """The readings' SD over their mean."""
+    disagrees: bool = False
+    """Whether its replicates differ by more than the standards' scatter allows."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibrated(Standards):
-    specimens: Sequence[Specimen]
-    notes: tuple[str, ...]
-    inputs: tuple[str, ...]
-
+class Calibrated(Judged):
     def __post_init__(self) -> None:
         if not 0 < self.tolerance < 1:
             raise DataError("The tolerance lies between 0 and 100%, such as 15% or 0.15.")
-        if len(columns_of(self.fit.model.design.formula.target)) > 1:
-            raise FitError(
-                "A calibration's target is one column of readings. Add the ratio as a column."
+        if self.recovery and self.recovery.tolerance != self.tolerance:
+            raise DataError(
+                f"This calibration was saved with a tolerance of "
+                f"{words.percent(self.recovery.tolerance)}. Another needs the standards."
             )
         self.unknowns  # noqa: B018 - so that a bad curve or reading is refused at once
 
@@ -60,21 +61,12 @@ class Calibrated(Standards):
         return axis_label(self.feature, self.fit.model.design.variables[self.feature].unit)
 
     @property
-    def verdict(self) -> Verdict:
-        """The fit's own verdict, unless the fit passes and the calibration does not."""
-        verdict = self.fit.verdict
-        failed = sum(standard.within_tolerance is False for standard in self.standards)
-        if not self.is_bounded and self.fit.model.df:
-            fault = "its slope cannot be told from zero"
-        elif failed:
-            standards = words.counted(failed, "standard reads", "standards read")
-            fault = f"{standards} back outside the tolerance"
-        else:
-            return verdict
-        if verdict.level == "warning":
-            return Verdict("warning", f"{verdict.sentence} As a calibration, {fault}.")
-        where = " throughout its range" if self.is_bounded else ""
-        return Verdict("warning", f"Do not rely on this calibration{where}: {fault}.")
+    def notes(self) -> tuple[str, ...]:
+        return self.samples.notes
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.samples.inputs
 
     @property
     def sentences(self) -> list[str]:
@@ -85,7 +77,7 @@ class Calibrated(Standards):
         columns = self.fit.model.design.variables
         given: dict[Key, Array] = {self.feature: values}
         for name in weight_columns(self.fit):
-            if name == self.target:
+            if Name(name) == reading_of(self.fit.model.design.formula.target):
                 given[name] = self._readings_at(values)
             elif name != self.feature and self.fit.data:
                 # A column of weights is known only at the standards, and is interpolated.
@@ -99,14 +91,6 @@ class Calibrated(Standards):
         plain = Predictor(self.fit, {self.feature: design.variables[self.feature]})
         fitted = plain.predict(Chunk({self.feature: values}, range(len(values)))).estimates
         return np.asarray(inverted(design.formula.target, fitted))
-
-    @cached_property
-    def is_bounded(self) -> bool:
-        """Whether the slope can be told from zero."""
-        model = self.fit.model
-        middle = float(model.design.axes[0].raw(self._curve.ends.mean()))
-        slope, margin = self.fit.quoted.of_rows(model, model.design.row({0: middle}, {}, 0)[None])
-        return bool(abs(slope[0]) > margin[0])
 
     def _own_slope(self, working: Array) -> Array:
         """The target's change for one working step of x."""
@@ -150,18 +134,25 @@ class Calibrated(Standards):
     @cached_property
     def unknowns(self) -> tuple[Unknown, ...]:
         curve, model = self._curve, self.fit.model
-        targets = np.array([self._mean_target(specimen) for specimen in self.specimens])
-        solved = curve.solve(targets)
+        specimens, quoted = self.samples.specimens, self.fit.quoted
+        target = model.design.formula.target
+        targets = [as_target(target, np.array(each.readings or [math.nan])) for each in specimens]
+        with np.errstate(all="ignore"):
+            solved = curve.solve(np.array([each.mean() for each in targets]))
+            spreads = np.array([replicates.spread(each) for each in targets])
         values = curve.raw(solved)
         low, high = model.ranges[self.feature]
         usable_values = np.where(np.isfinite(values), values, np.nan)
         # Weights such as 1/x promise no noise at zero, so the lowest standard's is the floor.
         noise = self._at(np.maximum(usable_values, low)).noise
-        replicates = np.array([max(1, len(specimen.readings)) for specimen in self.specimens])
+        counts = np.array([len(each) for each in targets])
         with np.errstate(all="ignore"):
-            errors = np.hypot(noise / np.sqrt(replicates), self._at(usable_values).mean_errors)
-            errors /= self._own_slope(solved)
-            margins = errors * self.fit.quoted.multipliers()
+            apart = replicates.disagree(spreads, counts, noise, model.df) & model.has_noise
+            own = np.where(apart, spreads, noise) / np.sqrt(counts)
+            shared = self._at(usable_values).mean_errors
+            errors = np.hypot(own, shared) / self._own_slope(solved)
+            wider = replicates.own_multipliers(own, counts, shared, quoted.df, quoted.level)
+            margins = errors * np.where(apart, wider, quoted.multipliers())
             ends = np.sort([curve.raw(solved - margins), curve.raw(solved + margins)], axis=0)
             step = 1e-3 * errors
             own_errors = np.abs(curve.raw(solved + step) - curve.raw(solved - step)) * 500
@@ -169,17 +160,19 @@ class Calibrated(Standards):
             own_errors = model.design.axes[0].size(errors)
         slack = 1e-9 * (high - low)
         outside = ~((values >= low - slack) & (values <= high + slack))
-        rows = zip(self.specimens, values, own_errors, ends.T, outside.tolist(), strict=True)
+        rows = zip(
+            specimens, values, own_errors, ends.T, outside.tolist(), apart.tolist(), strict=True
+        )
         return tuple(self._unknown(*row) for row in rows)
 
-    def _mean_target(self, specimen: Specimen) -> float:
-        if not specimen.readings:
-            return math.nan
-        target = self.fit.model.design.formula.target
-        return float(np.mean(evaluate(target, {self.target: np.array(specimen.readings)})))
-
     def _unknown(
-        self, specimen: Specimen, value: float, error: float, ends: Array, outside: bool
+        self,
+        specimen: Specimen,
+        value: float,
+        error: float,
+        ends: Array,
+        outside: bool,
+        apart: bool,
     ) -> Unknown:
         name, readings, factor = specimen.name, specimen.readings, specimen.dilution
         if not readings:
@@ -208,12 +201,12 @@ class Calibrated(Standards):
             elif outside:
                 sentence += " It is below the standards' range."
             sentence += f" It is below the {below} limit." if below else ""
+        cv = replicates.variation(readings)
+        if apart:
+            sentence += " Its replicates disagree by more than the standards do"
+            sentence += f" (CV {words.percent(cv)})." if cv else "."
+        elif cv is not None:
+            sentence += f" Its replicates have a CV of {words.percent(cv)}."
         std_error = defined(error * factor) if bounded else None
-        beyond = "range" if outside else None
-        return Unknown(
-            name, readings, reading, factor, estimate, std_error, interval, beyond, below, sentence
-        )
-
-    @cached_property
-    def weighting(self) -> Weighting | None:
-        return recommended_weights(self.fit) if self.fit.data else None
+        result = estimate, std_error, interval, "range" if outside else None, below
+        return Unknown(name, readings, reading, factor, *result, sentence, cv, apart)

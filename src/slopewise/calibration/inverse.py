@@ -11,8 +11,14 @@ from slopewise.arrays import Array
 from slopewise.caching import cached_property
 from slopewise.errors import FitError
 from slopewise.formula.expressions import evaluate, inverted
+from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 from slopewise.tables.columns import Key
+
+ONE_FEATURE = (
+    'A calibration needs one numeric feature, as in "y ~ x", "y ~ 0 + x" or "y ~ x + x^2". '
+    "For several analytes or batches, calibrate each apart."
+)
 
 
 @dataclass(frozen=True)
@@ -31,10 +37,7 @@ class Curve:
         powers = [power for column in design.columns for _, power in column.powers]
         simple = len(design.bases) == len(design.inputs) == 1 and max(powers) <= 2
         if not simple or inverted(design.bases[0], 1.0) is None:
-            raise FitError(
-                'A calibration needs one numeric feature, as in "y ~ x", "y ~ 0 + x" or '
-                '"y ~ x + x^2". For several analytes or batches, calibrate each apart.'
-            )
+            raise FitError(ONE_FEATURE)
         low, high = self.slope(self.ends)
         if low * high < 0:
             _, linear, square = self._powers
@@ -71,6 +74,12 @@ class Curve:
     def slope(self, working: Array) -> Array:
         _, linear, square = self._powers
         return linear + 2 * square * working
+
+    def has_clear_slope(self, quoted: Covariance) -> bool:
+        design = self.model.design
+        middle = float(design.axes[0].raw(self.ends.mean()))
+        slope, margin = quoted.of_rows(self.model, design.row({0: middle}, {}, 0)[None])
+        return bool(abs(slope[0]) > margin[0])
 
     def solve(self, targets: Array) -> Array:
         """The root on the standards' side of any turn; NaN where the curve never gets there."""

@@ -1,6 +1,7 @@
 """The samples to be read off a calibration, from values or from a table."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,14 +11,18 @@ from typing import Any
 import numpy as np
 
 from slopewise import limits, words
+from slopewise.arrays import Array
+from slopewise.calibration.readings import reading_of
+from slopewise.calibration.sheet import Sheet
 from slopewise.errors import DataError
-from slopewise.formula.expressions import columns_of
+from slopewise.formula.expressions import Name, columns_of, evaluate
+from slopewise.pipeline.labels import Labels
 from slopewise.pipeline.result import Result
 from slopewise.prediction.new_rows import as_fitted, in_fitted_units
 from slopewise.tables.cells import as_text
 from slopewise.tables.chunks import concatenated
-from slopewise.tables.columns import Column, Key
-from slopewise.tables.loading import load
+from slopewise.tables.columns import AsCategory, Column, Key
+from slopewise.tables.loading import load, with_wanted
 from slopewise.tables.names import loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.opening import open_source
@@ -35,20 +40,43 @@ class Specimen:
     dilution: float = 1.0
 
 
-def specimens(
+@dataclass(frozen=True)
+class Samples:
+    specimens: tuple[Specimen, ...]
+    notes: tuple[str, ...]
+    """What was assumed in reading them."""
+    inputs: tuple[str, ...]
+    flags: tuple[str, ...]
+    """The command-line words that give them again."""
+
+
+def samples(
     fit: Result,
+    sheet: Sheet | None,
     readings: Any,
     table: Any,
     options: ReadOptions,
     sample: str | None,
     dilution: str | None,
-) -> tuple[list[Specimen], tuple[str, ...], tuple[str, ...]]:
-    """Every sample, what was assumed in reading them, and all the files read."""
-    found = _from_values(readings)
-    if table is None:
-        return found, (), fit.inputs
-    more, notes, inputs = _from_table(fit, table, options, sample, dilution)
-    return found + more, tuple(notes), (*fit.inputs, *inputs)
+) -> Samples:
+    found, inputs = _from_values(readings), fit.inputs
+    notes: list[str] = []
+    given = [
+        ("--reading", f"{each.name}={words.exact(value)}")
+        for each in found
+        for value in each.readings
+    ]
+    if sheet and sheet.is_unknown.any():
+        more, notes = _from_sheet(fit, sheet, sample, dilution, alone=table is None)
+        found += more
+    if table is not None:
+        more, assumed, files = _from_table(fit, table, options, sample, dilution)
+        found, notes, inputs = found + more, notes + assumed, (*inputs, *files)
+        is_path = isinstance(table, str | os.PathLike)
+        given.append(("--unknowns", os.fspath(table) if is_path else "UNKNOWNS"))
+    named = [("--sample", sample), ("--dilution", dilution)]
+    flags = (word for flag, value in (*given, *named) if value for word in (flag, value))
+    return Samples(tuple(found), tuple(notes), inputs, tuple(flags))
 
 
 def _from_values(readings: Any) -> list[Specimen]:
@@ -79,16 +107,49 @@ def _header(source: Source, chosen: str | None, usual: re.Pattern[str]) -> str |
     return next(matching, None)
 
 
+def _from_sheet(
+    fit: Result, sheet: Sheet, sample: str | None, dilution: str | None, *, alone: bool
+) -> tuple[list[Specimen], list[str]]:
+    labels = fit.require_data().labels
+    assert isinstance(labels, Labels)
+    source, target = labels.source, sheet.spec.formula.target
+    if not alone:  # The columns that were named may be the other table's only.
+        sample, dilution = (n if n and n in source.headers else None for n in (sample, dilution))
+    named, diluted = _header(source, sample, _SAMPLE), _header(source, dilution, _DILUTION)
+    wants: dict[Key, Want] = {}
+    if named:
+        wants[AsCategory(named)] = Want(named, as_category=True, most_levels=limits.GROUPS * 10)
+    if diluted:
+        wants[diluted] = Want(diluted, like=Column("number"))
+    table = with_wanted(sheet.table, source, wants) if wants else sheet.table
+    rows = table.take(sheet.rows.numbers()[sheet.is_unknown])
+    numbers = rows.numbers().tolist()
+    names = [f"row {row}" for row in numbers]
+    if named:
+        levels, codes = table.columns[AsCategory(named)].levels, rows.values[AsCategory(named)]
+        names = [levels[c] if c >= 0 else name for c, name in zip(codes, names, strict=True)]
+    values = {name: fit.setting.restated(name, rows.values[name]) for name in columns_of(target)}
+    factors = rows.values[diluted] if diluted else np.ones(len(rows))
+    if np.isnan(factors).all():
+        factors = np.ones(len(rows))
+    found, notes = _grouped(numbers, names, evaluate(reading_of(target), values), factors)
+    where = f"{'rows' if numbers[1:] else 'row'} {words.row_ranges(numbers)}"
+    return found, [f"With no {sheet.feature}, the unknowns are in {where}.", *notes]
+
+
 def _from_table(
     fit: Result, data: Any, options: ReadOptions, sample: str | None, dilution: str | None
 ) -> tuple[list[Specimen], list[str], tuple[str, ...]]:
-    target = columns_of(fit.model.design.formula.target)[0]
-    fitted = fit.model.design.variables[target]
-    source = open_source(data, [target], as_fitted(fit, options))
-    lone = target not in source.headers and "reading" in source.headers
-    wants: dict[Key, Want] = {
-        target: Want(source.headers.find("reading" if lone else target), like=fitted)
-    }
+    reading = reading_of(fit.model.design.formula.target)
+    columns, fitted = columns_of(reading), fit.model.design.variables
+    source = open_source(data, list(columns), as_fitted(fit, options))
+    wants: dict[Key, Want]
+    if "reading" in source.headers and not any(name in source.headers for name in columns):
+        reading = Name("reading" if columns[1:] else columns[0])
+        like = Column("number") if columns[1:] else fitted[columns[0]]
+        wants = {reading.name: Want(source.headers.find("reading"), like=like)}
+    else:
+        wants = {name: Want(source.headers.find(name), like=fitted[name]) for name in columns}
     named, diluted = _header(source, sample, _SAMPLE), _header(source, dilution, _DILUTION)
     if diluted:
         wants[diluted] = Want(diluted, like=Column("number"))
@@ -102,10 +163,22 @@ def _from_table(
         given = as_text(table.cells([named], rows.numbers()).cells[named]).to_list()
         names = [(name or "").strip() or f"row {n}" for name, n in zip(given, names, strict=True)]
     factors = rows.values[diluted] if diluted else np.ones(len(rows))
+    found, gaps = _grouped(range(1, len(rows) + 1), names, evaluate(reading, rows.values), factors)
+    notes = [*(f"Unknowns: {note}" for note in table.notes), *gaps]
+    used = (named, *(want.header for want in wants.values()))
+    ignored = [header for header in source.usable if header not in used]
+    if ignored and not (named and diluted):
+        options_left = words.listed(["--sample"] * (not named) + ["--dilution"] * (not diluted))
+        notes.append(f"In the unknowns, {words.listed(ignored)} is not used; see {options_left}.")
+    return found, notes, table.inputs
+
+
+def _grouped(
+    rows: Iterable[int], names: list[str], readings: Array, factors: Array
+) -> tuple[list[Specimen], list[str]]:
     grouped: dict[tuple[str, float], list[float]] = {}
-    empty = []
-    entries = zip(names, rows.values[target], factors, strict=True)
-    for row, (name, reading, factor) in enumerate(entries, 1):
+    empty, notes = [], []
+    for row, name, reading, factor in zip(rows, names, readings, factors, strict=True):
         if math.isnan(reading) and math.isnan(factor):
             factor = 1.0
         if math.isinf(reading) or not 0 < factor < math.inf:
@@ -118,13 +191,8 @@ def _from_table(
             empty.append(row)
         else:
             replicates.append(float(reading))
-    notes = [f"Unknowns: {note}" for note in table.notes]
     if empty:
         noun = "rows" if len(empty) > 1 else "row"
         notes.append(f"In the unknowns, there is no reading in {noun} {words.listed(empty)}.")
-    ignored = [h for h in source.usable if h not in (wants[target].header, named, diluted)]
-    if ignored and not (named and diluted):
-        options_left = words.listed(["--sample"] * (not named) + ["--dilution"] * (not diluted))
-        notes.append(f"In the unknowns, {words.listed(ignored)} is not used; see {options_left}.")
     found = [Specimen(name, tuple(values), factor) for (name, factor), values in grouped.items()]
-    return found, notes, table.inputs
+    return found, notes

@@ -44,9 +44,13 @@ def _loaded(path: str, given: o.Given) -> Any:
     return _converted(fit.at_level(given["level"]) if given["level"] else fit, _conversions(given))
 
 
+def _is_saved(data: list[str], formula: str | None) -> bool:
+    return formula is None and len(data) == 1 and data[0].lower().endswith(".json")
+
+
 def _fitted(data: list[str], formula: str | None, given: o.Given) -> Any:
     """A new fit, or a saved model where that is all that was named."""
-    if formula is None and len(data) == 1 and data[0].lower().endswith(".json"):
+    if _is_saved(data, formula):
         options = (parameter.name for parameter in (*o.ROWS, *o.MODEL))
         if unusable := next((name for name in (*options, "by") if given.get(name)), None):
             raise DataError(f"--{unusable} needs the data. With a JSON table, give a formula too.")
@@ -174,6 +178,7 @@ def score(
     o.option("unknowns", str, "DATA", "A table of readings."),
     o.option("sample", str, "COL", "The unknowns' column that names each sample."),
     o.option("dilution", str, "COL", "The unknowns' column of dilution factors."),
+    o.option("blank", bool, None, "Subtract the mean reading of the standards at zero."),
     o.option("tolerance", str, "PERCENT", "How far off a standard may read back. Default 15%."),
     *_FITTING,
     *_WRITING,
@@ -188,6 +193,11 @@ def calibrate(arguments: DataAndFormula, **given: Any) -> None:
       slopewise calibrate standards.csv "signal ~ conc" --weights "1/conc^2" \\
           --unknowns samples.csv --rows results.csv
     """
+    from slopewise.calibration.sheet import fit_standards
+    from slopewise.pipeline.request import Request, read_options
+    from slopewise.results.calibration import Calibration
+    from slopewise.results.fit import Fit
+
     data, formula = o.data_and_formula(arguments)
     assert data
     check_outputs(given, [*data, given["unknowns"]])
@@ -196,15 +206,21 @@ def calibrate(arguments: DataAndFormula, **given: Any) -> None:
         name, _, value = text.rpartition("=")
         readings.setdefault(name or str(place), []).append(value)
     with long_work():
-        fitted = _fitted(data, formula, given)
-        result = fitted.calibrate(
-            readings,
-            **{name: given[name] for name in ("unknowns", "sample", "dilution")},
-            tolerance=_share(given["tolerance"] or "15%"),
-            **o.file_keywords(given | {"sheet": None, "header_line": None}),
-        )
+        if not _is_saved(data, formula):
+            first, *later = _conversions(given)
+            request = Request.of(o.keywords(given))
+            fitted, sheet = fit_standards(data, formula, request, first, blank=given["blank"])
+            fitted = _converted(Fit.of(fitted), later)
+        elif given["blank"]:
+            raise DataError("--blank needs the standards. A saved calibration keeps its blank.")
+        else:
+            fitted, sheet = _fitted(data, formula, given), None
+        tolerance = _share(given["tolerance"]) if given["tolerance"] else None
+        files = read_options(o.file_keywords(given | {"sheet": None, "header_line": None}))
+        asked = readings, given["unknowns"], files, given["sample"], given["dilution"]
+        result = Calibration.of(fitted, sheet, tolerance, *asked)
         if given["save"]:
-            fitted.save(given["save"])
+            result.save(given["save"])
         _write(result, given)
     finish([rendered(result, given)], given, result.verdict.level)
 

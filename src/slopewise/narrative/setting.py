@@ -16,6 +16,16 @@ _LONGEST_ROWS = 200
 
 
 @dataclass(frozen=True)
+class Recovery:
+    """How a calibration's standards read back, for a saved model, which does not hold them."""
+
+    tolerance: float
+    failed: int
+    working_range: tuple[float, ...] = ()
+    """In the data's own units."""
+
+
+@dataclass(frozen=True)
 class Setting:
     paths: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
@@ -30,6 +40,7 @@ class Setting:
     """False for an adopted model whose coefficients are not the least-squares ones."""
     details: bool = False
     """Whether it prints everything. It is not saved."""
+    recovery: Recovery | None = None
 
     @property
     def shareable(self) -> "Setting":
@@ -42,7 +53,7 @@ class Setting:
             values = change.apply(values) if change.column == column else values
         return values
 
-    def command(self, refit: Proposal, *, outliers: bool) -> str:
+    def command(self, refit: Proposal, *, outliers: bool, job: str = "fit") -> str:
         arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self.flags]
         if weights := refit.weights or self.weights:
             arguments += ["--weights", braced(weights)]
@@ -54,4 +65,4 @@ class Setting:
         for change in () if refit.unconverted else self.changes:
             if change.column in (*refit.formula.features, *columns_of(refit.formula.target)):
                 arguments += ["--convert", f"{change.column}={change.asked}"]
-        return command(["slopewise", "fit", *arguments])
+        return command(["slopewise", job, *arguments])

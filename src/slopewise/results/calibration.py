@@ -1,13 +1,19 @@
 """What `Fit.calibrate` returns."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from slopewise.calibration.calibrating import Calibrated
+from slopewise.calibration.inverse import Curve
+from slopewise.calibration.sheet import Sheet
+from slopewise.calibration.standards import TOLERANCE
+from slopewise.calibration.unknowns import samples
 from slopewise.figures import pictures
 from slopewise.figures.plotting import Plotted
 from slopewise.files import PathLike, write_text
+from slopewise.pipeline.result import Result
 from slopewise.results.shown import Shown
 from slopewise.views import documents, frames, terminal_jobs
 from slopewise.views.figure import Figure
@@ -17,11 +23,28 @@ from slopewise.views.page import Page
 class Calibration(Calibrated, Shown):
     """The unknowns, the back-calculated standards and the limits of one calibration curve."""
 
+    @classmethod
+    def of(
+        cls, fit: Result, sheet: Sheet | None, tolerance: float | None, *asked: Any
+    ) -> "Calibration":
+        """`asked` is what `samples` takes after the fit and its sheet."""
+        Curve(fit.model)  # A curve that cannot be run backwards is refused before any reading.
+        if tolerance is None:
+            tolerance = fit.setting.recovery.tolerance if fit.setting.recovery else TOLERANCE
+        return cls(fit, tolerance, sheet, samples(fit, sheet, *asked))
+
     def to_dict(self) -> dict[str, Any]:
         return documents.calibration_document(self)
 
     def show_on(self, page: Page) -> None:
         terminal_jobs.show_calibration(page, self)
+
+    def save(self, path: PathLike) -> None:
+        """The curve and how its standards read back, for `slopewise.load(path).calibrate(...)`."""
+        from slopewise.storage.saving import save
+
+        setting = replace(self.fit.setting, recovery=self.recovery)
+        save(replace(self.fit, setting=setting, inputs=self.inputs), path)
 
     def to_frame(self) -> pl.DataFrame:
         """One row for each unknown."""

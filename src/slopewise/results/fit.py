@@ -108,7 +108,7 @@ class Fit(Result, Shown):
         readings: Any = None,
         *,
         unknowns: Any = None,
-        tolerance: float = 0.15,
+        tolerance: float | None = None,
         sample: str | None = None,
         dilution: str | None = None,
         **options: Unpack[FileOptions],
@@ -118,11 +118,11 @@ class Fit(Result, Shown):
         `readings` is a number, a list of numbers or of lists of replicates, or a dict of those by
         sample. `unknowns` is a table of readings, with optional `sample` and `dilution` columns.
         """
-        from slopewise.calibration.unknowns import specimens
+        from slopewise.calibration.sheet import Sheet
         from slopewise.results.calibration import Calibration
 
-        found = specimens(self, readings, unknowns, read_options(options), sample, dilution)
-        return Calibration(self, tolerance, *found)
+        asked = readings, unknowns, read_options(options), sample, dilution
+        return Calibration.of(self, Sheet.of(self), tolerance, *asked)
 
     def plot(self, kind: str = "summary") -> "Figure":
         """summary, data, residuals, added-variable, leverage, quantile, squares or all."""

@@ -21,7 +21,7 @@ from slopewise.model.solution import Solution
 from slopewise.model.spec import Dropped
 from slopewise.model.splines import Spline
 from slopewise.model.totals import Totals
-from slopewise.narrative.setting import Setting
+from slopewise.narrative.setting import Recovery, Setting
 from slopewise.pipeline.result import Result
 from slopewise.storage.codec import (
     ARRAY,
@@ -176,6 +176,7 @@ _SETTING = record(
     notes=_TEXTS,
     changes=many(_CHANGE),
     least_squares=FLAG,
+    recovery=optional(record(Recovery, tolerance=NUMBER, failed=WHOLE, working_range=many(NUMBER))),
 )
 CONTENT = record(
     Result, model=_MODEL, quoted=_COVARIANCE, diagnosis=optional(_DIAGNOSIS), setting=_SETTING

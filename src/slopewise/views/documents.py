@@ -102,6 +102,7 @@ def calibration_document(calibrated: Calibrated) -> Document:
     own = "unknowns standards detection_limit quantification_limit limits_sentence tolerance"
     return {
         **fit_document(calibrated.fit),
+        **_fields(calibrated, "verdict findings remedy"),
         "calibration_verdict": plain(calibrated.verdict),
         **_fields(calibrated, f"{own} working_range standards_sentence weighting"),
         "notes": [*calibrated.fit.notes, *calibrated.notes],

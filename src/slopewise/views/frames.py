@@ -28,6 +28,8 @@ _UNKNOWN_SCHEMA = {
     "replicates": pl.Int64,
     **dict.fromkeys(["reading", "dilution", "estimate", "std_error", "low", "high"], pl.Float64),
     **dict.fromkeys(["extrapolation", "below"], pl.String),
+    "cv": pl.Float64,
+    "disagrees": pl.Boolean,
 }
 _MEASURES = (
     "r_squared",

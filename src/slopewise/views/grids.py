@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 NONE = "-"
 FLAG_KEY = (
-    "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
+    "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits. "
+    "CV: the replicates disagree by more than the standards do, which widens the interval."
 )
 _NAME_LENGTH, _SHORTEST_NAME = 34, 14
 
@@ -190,18 +191,30 @@ def group_grid(grouped: Grouped, most: int) -> Grid:
 
 def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
     diluted = any(unknown.dilution != 1 for unknown in calibrated.unknowns)
+    repeated = any(unknown.cv is not None for unknown in calibrated.unknowns)
     rows = []
     for unknown in calibrated.unknowns[:most]:
-        flags = ["outside"] * bool(unknown.extrapolation)
+        flags = ["outside"] * bool(unknown.extrapolation) + ["CV"] * unknown.disagrees
         if unknown.below:
             flags.append({"detection": "<LOD", "quantification": "<LOQ"}[unknown.below])
         row = [words.shortened(unknown.sample, 16), str(len(unknown.readings))]
-        row += [cell(unknown.reading, 5)] + [cell(unknown.dilution, 6)] * diluted
+        row += [cell(unknown.reading, 5)]
+        row += [NONE if unknown.cv is None else f"{unknown.cv:.1%}"] * repeated
+        row += [cell(unknown.dilution, 6)] * diluted
         row += [_within(unknown.estimate, unknown.interval), interval_cell(unknown.interval)]
         rows.append([*row, " ".join(flags)])
     amount = words.shortened(calibrated.feature_label, 17)
     interval = f"{calibrated.fit.quoted.percent} interval"
-    head = ["sample", "n", "reading", *["dilution"] * diluted, amount, interval, "flag"]
+    head = [
+        "sample",
+        "n",
+        "reading",
+        *["CV"] * repeated,
+        *["dilution"] * diluted,
+        amount,
+        interval,
+        "flag",
+    ]
     return Grid(head, rows, (0, len(head) - 1))
 
 

@@ -106,7 +106,9 @@ def notebook_view(result: Result) -> str:
 
 def calibration_page(calibrated: Calibrated) -> str:
     fit, recovery = calibrated.fit, pictures.recovery_panel(calibrated)
-    context = {"calibrated": calibrated, "recovery": recovery, **_illustrated(fit)}
+    context = _illustrated(fit) | {"calibrated": calibrated, "recovery": recovery}
+    shown = zip(calibrated.findings, context["findings"], strict=True)
+    context["findings"] = [(found, panels) for found, (_, panels) in shown]
     return _render("calibration.html", fit=fit, verdict=calibrated.verdict, **context)
 
 

@@ -120,14 +120,15 @@ def show_groups(page: Page, grouped: Grouped) -> None:
 
 def show_calibration(page: Page, calibrated: Calibrated) -> None:
     fit = calibrated.fit
-    terminal.show_warnings(page, calibrated.verdict, fit)
+    terminal.show_verdict(page, calibrated.verdict, calibrated.findings, own_refits=False)
+    terminal.show_refit(page, calibrated.remedy)
     unknowns = calibrated.unknowns
     if unknowns:
         spoken = len(unknowns) <= SPOKEN_PREDICTIONS and all(u.sample.isdigit() for u in unknowns)
         page.section("Unknowns", [unknown.sentence for unknown in unknowns] if spoken else ())
         if not spoken:
             page.table(grids.unknown_grid(calibrated))
-            if any(unknown.extrapolation or unknown.below for unknown in unknowns):
+            if any(u.extrapolation or u.below or u.disagrees for u in unknowns):
                 page.say(grids.FLAG_KEY, "dim", indent=2)
     page.section(terminal.heading(fit), calibrated.sentences)
     if calibrated.standards:
@@ -136,7 +137,7 @@ def show_calibration(page: Page, calibrated: Calibrated) -> None:
         page.say(f"and {more:,} more standards; --json has them all.", indent=2)
     unchecked = fit.unchecked if fit.diagnosis else ()
     terminal.show_equation(page, fit)
-    _show_rest(page, fit, fit.findings, (*fit.notes, *calibrated.notes), unchecked)
+    _show_rest(page, fit, calibrated.findings, (*fit.notes, *calibrated.notes), unchecked)
 
 
 def show_quartet(page: Page, quartet: Mapping[str, Result]) -> None:
