@@ -35,6 +35,7 @@ FILE = [
 ]
 ROWS = [
     option("unit", list[str], "COL=UNIT", "The unit a column is in: any label. Repeatable."),
+    option("stack", list[str], "NAME=COLS", "Read columns side by side as one: A=r1,r2 or A=r*."),
     option("label", str, "COL", "Name rows by this column."),
     option("without", list[str], "ROWS", "Leave out these rows, such as 3,7,10-14, or 'outliers'."),
 ]
@@ -97,6 +98,9 @@ def keywords(given: Mapping[str, Any]) -> Given:
     if len(clusters := set(given.get("cluster") or ())) > 1:
         raise DataError("--cluster takes one column; errors clustered two ways are not offered.")
     found["cluster"] = next(iter(clusters), None)
+    if len(stacks := given.get("stack") or [None]) > 1:
+        raise DataError("Give --stack once, with all its columns: A=rep1,rep2,rep3.")
+    found["stack"] = stacks[0]
     found["units"] = pairs("unit", given.get("unit"))
     found["without"] = ",".join(given.get("without") or ())
     found["checks"] = not given.get("no_checks")

@@ -215,6 +215,8 @@ class Account:
         unasked = self.quoted.method == "HC3" and "--errors" not in self.setting.flags
         errors = summaries.NOT_BELL_SHAPED if unasked and not spread else ""
         dropped = summaries.dropped_sentence(self.model)
+        if (cells := self.setting.cells).columns and (lost := self.model.totals.dropped).rows:
+            origins.append(f"Not used from the sheet: {cells.named(lost.rows, lost.count)}.")
         own_levels = summaries.own_levels_sentence(self.model, self.quoted)
         stated = *self.setting.notes, *origins, dropped, absorbed, errors, own_levels, *converted
         return tuple(filter(None, stated))

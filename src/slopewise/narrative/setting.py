@@ -1,7 +1,7 @@
 """How a fit was asked for, so that a remedy can be given back as a command."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from slopewise import words
 from slopewise.arrays import Array
@@ -9,6 +9,7 @@ from slopewise.checks.finding import Proposal
 from slopewise.formula.expressions import braced, columns_of
 from slopewise.shell import command
 from slopewise.tables.columns import Key
+from slopewise.tables.sheet_cells import SheetCells
 from slopewise.units.changes import Change
 
 # Past this length a list of rows is no use on a command line.
@@ -28,6 +29,8 @@ class Setting:
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
     """False for an adopted model whose coefficients are not the least-squares ones."""
+    cells: SheetCells = field(default_factory=SheetCells)
+    """Where stacked rows stand in the sheet. It is not saved."""
     details: bool = False
     """Whether it prints everything. It is not saved."""
 
@@ -47,6 +50,11 @@ class Setting:
         if weights := refit.weights or self.weights:
             arguments += ["--weights", braced(weights)]
         without = words.row_ranges(refit.without)
+        if (
+            self.cells.columns
+            and len(in_sheet := self.cells.written(refit.without)) <= _LONGEST_ROWS
+        ):
+            without = in_sheet
         if len(without) > _LONGEST_ROWS and outliers:
             without = ",".join(filter(None, [self.without, "outliers"]))
         if without:

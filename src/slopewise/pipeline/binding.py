@@ -30,8 +30,10 @@ from slopewise.shell import argument, option
 from slopewise.tables.columns import AsCategory, AsGroups, Key, name_of
 from slopewise.tables.loading import load, typed_cells, with_wanted
 from slopewise.tables.names import aliases
+from slopewise.tables.sheet_cells import SheetCells
 from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.source import Source
+from slopewise.tables.sources.stacked import StackedSource
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.notation import Want
 from slopewise.tables.typing.times import names_a_format
@@ -62,15 +64,21 @@ class Bound:
 
 def bind(data: Any, formulas: Sequence[str | None], request: Request) -> Bound:
     trees = [None if text is None else parse_formula(text) for text in formulas]
+    names, stack = [name for tree in trees if tree for name in tree.names], request.stack
     source = open_source(
-        data, [name for tree in trees if tree for name in tree.names], request.file_options
+        data, stack.names_in_sheet(names) if stack else names, request.file_options
     )
-    return _Binder(source, request).bind(formulas)
+    cells = SheetCells()
+    if stack:
+        source = StackedSource(source, stack)
+        cells = SheetCells(source.levels)
+    with cells.placing_faults():
+        return _Binder(source, request, cells).bind(formulas)
 
 
 class _Binder:
-    def __init__(self, source: Source, request: Request) -> None:
-        self._source, self._request = source, request
+    def __init__(self, source: Source, request: Request, cells: SheetCells) -> None:
+        self._source, self._request, self._cells = source, request, cells
         self._notes: list[str] = []
         self._name_of: dict[str, str] = {}
         self._header_of: dict[str, str] = {}
@@ -131,7 +139,7 @@ class _Binder:
         )
         chosen = [self._label] if self._label else []
         table = self._with_units(load(source, wants, [*chosen, *unnamed, *spare], chosen), wants)
-        without = request.rows_without(table.length)
+        without = request.rows_without(table.length, self._cells)
         specs = [replace(s, without=without, order=order or _time_feature(s, table)) for s in specs]
         setting = Setting(
             source.paths,
@@ -140,6 +148,7 @@ class _Binder:
             counts,
             ",".join(request.without),
             (*self._notes, *table.notes),
+            cells=self._cells,
             details=request.details,
         )
         headers = {source.headers.short(header): header for header in spare}

@@ -46,7 +46,7 @@ def fit_bound(bound: Bound, spec: Spec, request: Request) -> Result:
 
 
 def fit_spec(bound: Bound, spec: Spec, *, checks: bool) -> Result:
-    with naming_lost_rows(bound.table, spec):
+    with bound.setting.cells.placing_faults(), naming_lost_rows(bound.table, spec):
         return _fitted(bound, spec, checks=checks)
 
 

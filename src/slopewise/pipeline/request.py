@@ -12,9 +12,12 @@ import numpy as np
 from slopewise.arrays import NO_ROWS, Array
 from slopewise.errors import DataError
 from slopewise.tables.options import ReadOptions
+from slopewise.tables.sheet_cells import SheetCells
+from slopewise.tables.sources.stacked import Stack
 from slopewise.words import counted, quoted
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
+_ROW_OR_CELL = re.compile(r"[0-9]+:[^,]*[^,\s]|[^,\s]+")
 OUTLIERS = "outliers"
 
 
@@ -31,6 +34,7 @@ class FileOptions(TypedDict, total=False):
 
 class Options(FileOptions, total=False):
     units: Mapping[str, str] | None
+    stack: str | Mapping[str, str | Sequence[str]] | None
     weights: Any
     counts: str | None
     order: str | None
@@ -73,6 +77,7 @@ class Request:
     without: tuple[str, ...] = ()
     checks: bool = True
     by: str | None = None
+    stack: Stack | None = None
     errors: Any = None
     cluster: str | None = None
     level: Any = None
@@ -87,22 +92,24 @@ class Request:
                 raise DataError(f"{name} names a column. Add the values to the table and name it.")
         without = options.get("without")
         if isinstance(without, str):
-            without = without.replace(",", " ").split()
+            without = _ROW_OR_CELL.findall(without)
         elif without is None or isinstance(without, Integral):
             without = [] if without is None else [without]
         files = {k: v for k, v in options.items() if k in FileOptions.__annotations__}
         given = {k: v for k, v in options.items() if k not in files and v is not None}
+        if "stack" in given:
+            given["stack"] = Stack.of(given["stack"])
         given["without"] = tuple(map(str, without))
         focus = options.get("focus") or ()
         given["focus"] = (focus,) if isinstance(focus, str) else tuple(map(str, focus))
         return cls(read_options(files), **given, by=by)
 
-    def rows_without(self, length: int) -> Array:
+    def rows_without(self, length: int, cells: SheetCells) -> Array:
         ranges = []
         for text in self.without:
             if text == OUTLIERS:
                 continue
-            if not (found := _RANGE.fullmatch(text)):
+            if not (found := _RANGE.fullmatch(cells.numbered(text))):
                 raise DataError(
                     f"--without takes row numbers such as 3,7,10-14, not {quoted(text)}."
                 )
@@ -122,6 +129,7 @@ class Request:
             ("unit", f"{name}={unit}") for name, unit in self.units.items()
         ]
         repeated = ("counts", "order", "label", "by", "cluster", "errors", "level")
+        pairs += [("stack", self.stack)]
         pairs += [(name, getattr(self, name)) for name in repeated]
         pairs += [("focus", term) for term in self.focus]
         # A scheduler changes where the work is done, not its result, and its address is private.
