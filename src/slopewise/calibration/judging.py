@@ -89,8 +89,8 @@ class Judged(Standards):
             if "--unknowns" in flags:
                 place = flags.index("--unknowns") + 1
                 flags[place] = os.path.basename(flags[place])
-        flags += ["--blank"] * self.sheet.subtracts + ["--no-checks"] * (not self.fit.diagnosis)
+        switches = ["--blank"] * self.sheet.subtracts + ["--no-checks"] * (not self.fit.diagnosis)
         if self.tolerance != TOLERANCE:
             flags += ["--tolerance", words.exact(self.tolerance)]
         start = setting.command(self._offer.proposal, outliers=False, job="calibrate")
-        return f"{start} {command(flags)}".strip()
+        return " ".join(filter(None, [start, command(flags), *switches]))

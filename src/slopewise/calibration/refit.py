@@ -52,6 +52,7 @@ def best_refit(fit: Result, sheet: Sheet, tolerance: float) -> Offer | None:
         changes += [f"with weights {weights}" if weights else "with no weights"] * reweighted
         changes += [f"without {'rows' if rows[1:] else 'row'} {words.listed(rows)}"] * bool(rows)
         price = _RESHAPING * reshaped + _REWEIGHTING * reweighted + _LEAVING_OUT * bool(rows)
+        price += len(formula.beyond(spec.formula)) > 2
         sentence = (
             f"Refitted {words.listed(changes)}, the worst standard is "
             f"{words.percent(trial.worst)} off"
@@ -71,7 +72,7 @@ def _shapes(formula: Formula) -> Iterator[Formula]:
         yield formula.plus((replace(factor, power=2),))
         if isinstance(factor.base, Name) and not isinstance(formula.target, Call):
             logs = formula.replacing(factor.base, Call("log", factor.base))
-            yield replace(logs, target=Call("log", formula.target), intercept=True)
+            yield from _shapes(replace(logs, target=Call("log", formula.target), intercept=True))
 
 
 def _omissions(fit: Result, sheet: Sheet) -> Iterator[tuple[int, ...]]:

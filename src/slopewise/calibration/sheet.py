@@ -114,7 +114,10 @@ class Sheet:
 def fit_standards(
     data: Any, formula: str | None, request: Request, units: Mapping[str, Wanted], *, blank: bool
 ) -> tuple[Result, Sheet]:
-    bound, units = before_fitting(bind(data, [formula], request), units)
+    bound = bind(data, [formula], request)
+    # The blank becomes a number in the formula, so it must be in its final unit.
+    readings = columns_of(bound.specs[0].formula.target) if blank else ()
+    bound, units = before_fitting(bound, units, readings)
     sheet = Sheet(bound.table, bound.specs[0], blank)
     standards = replace(
         bound,

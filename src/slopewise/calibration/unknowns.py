@@ -27,6 +27,7 @@ from slopewise.tables.names import loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.source import Source
+from slopewise.tables.sources.stacked import ORIGIN, Stack, StackedSource
 from slopewise.tables.typing.notation import Want
 
 _SAMPLE = re.compile(r"sample(?:[ _.-]?(?:id|name|no\.?))?|id|name|unknown|specimen")
@@ -107,6 +108,21 @@ def _header(source: Source, chosen: str | None, usual: re.Pattern[str]) -> str |
     return next(matching, None)
 
 
+def _sheet_rows(source: Source, rows: Iterable[int]) -> list[int]:
+    """Replicates that stand side by side share one."""
+    across = len(source.levels) if isinstance(source, StackedSource) else 1
+    return [(row - 1) // across + 1 for row in rows]
+
+
+def _like_the_standards(fit: Result, source: Source) -> Source:
+    """Stacked as they were, unless the table has its readings in one column."""
+    flags = fit.setting.flags
+    if "--stack" not in flags or "reading" in source.headers:
+        return source
+    stack = Stack.of(flags[flags.index("--stack") + 1])
+    return source if stack.name in source.headers else StackedSource(source, stack)
+
+
 def _from_sheet(
     fit: Result, sheet: Sheet, sample: str | None, dilution: str | None, *, alone: bool
 ) -> tuple[list[Specimen], list[str]]:
@@ -124,7 +140,7 @@ def _from_sheet(
     table = with_wanted(sheet.table, source, wants) if wants else sheet.table
     rows = table.take(sheet.rows.numbers()[sheet.is_unknown])
     numbers = rows.numbers().tolist()
-    names = [f"row {row}" for row in numbers]
+    names = [f"row {row}" for row in _sheet_rows(source, numbers)]
     if named:
         levels, codes = table.columns[AsCategory(named)].levels, rows.values[AsCategory(named)]
         names = [levels[c] if c >= 0 else name for c, name in zip(codes, names, strict=True)]
@@ -132,8 +148,11 @@ def _from_sheet(
     factors = rows.values[diluted] if diluted else np.ones(len(rows))
     if np.isnan(factors).all():
         factors = np.ones(len(rows))
-    found, notes = _grouped(numbers, names, evaluate(reading_of(target), values), factors)
-    where = f"{'rows' if numbers[1:] else 'row'} {words.row_ranges(numbers)}"
+    found, notes = _grouped(
+        _sheet_rows(source, numbers), names, evaluate(reading_of(target), values), factors
+    )
+    own = sorted(set(_sheet_rows(source, numbers)))
+    where = f"the sheet's {'rows' if own[1:] else 'row'} {words.row_ranges(own)}"
     return found, [f"With no {sheet.feature}, the unknowns are in {where}.", *notes]
 
 
@@ -142,7 +161,7 @@ def _from_table(
 ) -> tuple[list[Specimen], list[str], tuple[str, ...]]:
     reading = reading_of(fit.model.design.formula.target)
     columns, fitted = columns_of(reading), fit.model.design.variables
-    source = open_source(data, list(columns), as_fitted(fit, options))
+    source = _like_the_standards(fit, open_source(data, list(columns), as_fitted(fit, options)))
     wants: dict[Key, Want]
     if "reading" in source.headers and not any(name in source.headers for name in columns):
         reading = Name("reading" if columns[1:] else columns[0])
@@ -158,14 +177,15 @@ def _from_table(
         raise DataError(f"The unknowns have over {limits.GROUPS * 10:,} rows. Split the file.")
     table = in_fitted_units(fit, table)
     rows = concatenated(list(table.chunks()))
-    names = [str(row) for row in rows.numbers()]
+    numbers = _sheet_rows(source, rows.numbers().tolist())
+    names = list(map(str, numbers))
     if named:
         given = as_text(table.cells([named], rows.numbers()).cells[named]).to_list()
         names = [(name or "").strip() or f"row {n}" for name, n in zip(given, names, strict=True)]
     factors = rows.values[diluted] if diluted else np.ones(len(rows))
-    found, gaps = _grouped(range(1, len(rows) + 1), names, evaluate(reading, rows.values), factors)
+    found, gaps = _grouped(numbers, names, evaluate(reading, rows.values), factors)
     notes = [*(f"Unknowns: {note}" for note in table.notes), *gaps]
-    used = (named, *(want.header for want in wants.values()))
+    used = (named, ORIGIN, *(want.header for want in wants.values()))
     ignored = [header for header in source.usable if header not in used]
     if ignored and not (named and diluted):
         options_left = words.listed(["--sample"] * (not named) + ["--dilution"] * (not diluted))

@@ -62,13 +62,18 @@ def _refitted(result: Result, change: Change) -> Result:
     return refitted
 
 
-def before_fitting(bound: Bound, units: Mapping[str, Wanted]) -> tuple[Bound, dict[str, Wanted]]:
-    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest."""
+def before_fitting(
+    bound: Bound, units: Mapping[str, Wanted], also: Sequence[str] = ()
+) -> tuple[Bound, dict[str, Wanted]]:
+    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest.
+
+    The columns in `also` are converted at once too.
+    """
     columns, rest = bound.table.columns, dict(units)
     misread = list(misread_temperatures(bound.specs[0].formula, columns))
     for name, wanted in units.items():
-        key = _column_called(name, misread)
-        if key and (change := change_of(key, columns[key].unit, wanted)).offset:
+        key = _column_called(name, [*misread, *also])
+        if key and ((change := change_of(key, columns[key].unit, wanted)).offset or key in also):
             bound = bound.rescaled(change)
             del rest[name]
     return bound, rest

@@ -106,9 +106,10 @@ def notebook_view(result: Result) -> str:
 
 def calibration_page(calibrated: Calibrated) -> str:
     fit, recovery = calibrated.fit, pictures.recovery_panel(calibrated)
-    context = _illustrated(fit) | {"calibrated": calibrated, "recovery": recovery}
+    context = _illustrated(fit)
     shown = zip(calibrated.findings, context["findings"], strict=True)
     context["findings"] = [(found, panels) for found, (_, panels) in shown]
+    context |= {"calibrated": calibrated, "recovery": recovery}
     return _render("calibration.html", fit=fit, verdict=calibrated.verdict, **context)
 
 
