@@ -1,7 +1,7 @@
 """How a fit was asked for, so that a remedy can be given back as a command."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from slopewise import words
 from slopewise.arrays import Array
@@ -9,10 +9,21 @@ from slopewise.checks.finding import Proposal
 from slopewise.formula.expressions import braced, columns_of
 from slopewise.shell import command
 from slopewise.tables.columns import Key
+from slopewise.tables.sheet_cells import SheetCells
 from slopewise.units.changes import Change
 
 # Past this length a list of rows is no use on a command line.
 _LONGEST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """How a calibration's standards read back, for a saved model, which does not hold them."""
+
+    tolerance: float
+    failed: int
+    working_range: tuple[float, ...] = ()
+    """In the data's own units."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +39,13 @@ class Setting:
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
     """False for an adopted model whose coefficients are not the least-squares ones."""
+    cells: SheetCells = field(default_factory=SheetCells)
+    """Where stacked rows stand in the sheet. It is not saved."""
     details: bool = False
     """Whether it prints everything. It is not saved."""
     asks: tuple[str, ...] = ()
     """The quantities asked for, as written."""
+    recovery: Recovery | None = None
 
     @property
     def shareable(self) -> "Setting":
@@ -44,12 +58,17 @@ class Setting:
             values = change.apply(values) if change.column == column else values
         return values
 
-    def command(self, refit: Proposal, *, outliers: bool) -> str:
+    def command(self, refit: Proposal, *, outliers: bool, job: str = "fit") -> str:
         arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self.flags]
         arguments += [word for text in self.asks for word in ("--ask", braced(text))]
         if weights := refit.weights or self.weights:
             arguments += ["--weights", braced(weights)]
         without = words.row_ranges(refit.without)
+        if (
+            self.cells.columns
+            and len(in_sheet := self.cells.written(refit.without)) <= _LONGEST_ROWS
+        ):
+            without = in_sheet
         if len(without) > _LONGEST_ROWS and outliers:
             without = ",".join(filter(None, [self.without, "outliers"]))
         if without:
@@ -57,4 +76,4 @@ class Setting:
         for change in () if refit.unconverted else self.changes:
             if change.column in (*refit.formula.features, *columns_of(refit.formula.target)):
                 arguments += ["--convert", f"{change.column}={change.asked}"]
-        return command(["slopewise", "fit", *arguments])
+        return command(["slopewise", job, *arguments])
