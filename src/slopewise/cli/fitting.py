@@ -15,6 +15,7 @@ DataAndFormula = Annotated[list[str], typer.Argument(metavar="DATA FORMULA", hel
 NewRows = Annotated[list[str] | None, typer.Argument(metavar="[DATA]...", help="The new rows.")]
 _KINDS = "summary, data, residuals, added-variable, leverage, quantile, squares or all"
 _FIGURE = o.option("figure", str, "KIND", f"For --plot: {_KINDS}.")
+_MEANS = o.option("means", str, "COL", "Each level's adjusted mean, and every pair's difference.")
 _BY = o.option("by", str, "COL", "One fit for each level of this column.")
 _AT = o.option("at", list[str], "COL=VALUE", "One value of the row to predict. Repeatable.")
 _TEST = o.option("test", str, "DATA", "Rank the models by their error on this file.")
@@ -41,6 +42,7 @@ def _converted(result: Any, rounds: list[dict[str, str]]) -> Any:
 
 def _loaded(path: str, given: o.Given) -> Any:
     fit = slopewise.load(path)
+    fit = fit.with_means(given["means"]) if given.get("means") else fit
     return _converted(fit.at_level(given["level"]) if given["level"] else fit, _conversions(given))
 
 
@@ -65,7 +67,7 @@ def _write(result: Any, given: o.Given) -> None:
         (result.plot(given["figure"]) if given.get("figure") else result.plot()).save(given["plot"])
 
 
-@o.with_options(*_FITTING, _BY, *_WRITING, _FIGURE, *o.FILE)
+@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, _FIGURE, *o.FILE)
 def fit(arguments: DataAndFormula, **given: Any) -> None:
     """Fit a table, read the fit in words, and check it.
 

@@ -42,6 +42,7 @@ MODEL = [
     option("weights", str, "EXPR", "Precision weights (1 / variance): a column, or such as 1/x^2."),
     option("counts", str, "COL", "Each row stands for this many identical rows."),
     option("order", str, "COL", "The rows form a sequence in this column."),
+    option("baseline", list[str], "COL=LEVEL", "The level that the others are compared with."),
     option("cluster", list[str], "COL", "Rows that share this column's value are not independent."),
     option("errors", str, "NAME", "auto (the default), classical, HC3, HAC, CR1 or CR2."),
     option("focus", list[str], "TERM", "The term you care about. Default: the first. Repeatable."),
@@ -97,6 +98,8 @@ def keywords(given: Mapping[str, Any]) -> Given:
     if len(clusters := set(given.get("cluster") or ())) > 1:
         raise DataError("--cluster takes one column; errors clustered two ways are not offered.")
     found["cluster"] = next(iter(clusters), None)
+    found["baseline"] = pairs("baseline", given.get("baseline"))
+    found["means"] = given.get("means")
     found["units"] = pairs("unit", given.get("unit"))
     found["without"] = ",".join(given.get("without") or ())
     found["checks"] = not given.get("no_checks")

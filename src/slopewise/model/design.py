@@ -212,8 +212,13 @@ class Design:
             offset[place] = sign * self.target.centre
         return offset
 
-    def row(self, bases: Mapping[int, float], levels: Mapping[Key, int], along: int = -1) -> Array:
-        """One working row; with `along`, its rate of change per raw unit of that base."""
+    def row(
+        self, bases: Mapping[int, float], levels: Mapping[Key, int] | None, along: int = -1
+    ) -> Array:
+        """One working row; with `along`, its rate of change per raw unit of that base.
+
+        With no `levels`, every level's indicator is 1.
+        """
         working = [float(axis.working(bases[base])) for base, axis in enumerate(self.axes)]
         splined = [
             (s, np.array([bases[b]])) for s, b in zip(self.splines, self.spline_bases, strict=True)
@@ -222,7 +227,7 @@ class Design:
         slopes = [spline.slopes(at)[:, 0] for spline, at in splined]
         row = np.zeros(len(self.coding.all))
         for place, column in enumerate(self.coding.all):
-            if any(levels.get(key, 0) != level for key, level in column.levels):
+            if levels is not None and any(levels.get(k, 0) != n for k, n in column.levels):
                 continue
             factors = [working[base] ** power for base, power in column.powers]
             factors += [heights[spline][piece] for spline, piece in column.pieces]

@@ -135,6 +135,8 @@ def _used_columns(table: Table, spec: Spec) -> dict[Key, Column]:
                 f"{name} is {quoted(levels[0])} in every usable row, so there is nothing to "
                 f"compare it with. Remove {name} from the formula."
             )
+        if (baseline := dict(spec.baselines).get(key)) in levels:
+            levels = tuple(sorted(levels, key=lambda level: level != baseline))
         columns[key] = replace(columns[key], levels=levels)
     return columns
 

@@ -42,6 +42,8 @@ class Spec:
     """Use only rows whose place in the order is below this."""
     cluster: AsGroups | None = None
     focus: tuple[str, ...] = ()
+    baselines: tuple[tuple[Key, str], ...] = ()
+    """The level that a category puts first, where the fitted rows have it."""
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:

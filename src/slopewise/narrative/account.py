@@ -13,8 +13,11 @@ from slopewise.checks.rules import RANKS, rule_for
 from slopewise.inference.coefficients import coefficient_table
 from slopewise.inference.covariance import Cluster, Covariance
 from slopewise.model import submodels
+from slopewise.model.categories import category_called
 from slopewise.model.model import Model
 from slopewise.narrative import parts, summaries
+from slopewise.narrative.joint_tests import JointTest, of_several_terms, tested_jointly
+from slopewise.narrative.means import LevelMeans, PairDifference, level_means
 from slopewise.narrative.quantities import coefficient_unit, rendered
 from slopewise.narrative.sentences import Narrator
 from slopewise.narrative.setting import Setting
@@ -111,6 +114,21 @@ class Account:
             )
             for place, column in enumerate(design.columns[design.first :], design.first)
         )
+
+    @cached_property
+    def joint_tests(self) -> tuple[JointTest, ...]:
+        features = of_several_terms(self.model)
+        return tuple(tested_jointly(self.model, self.quoted, key) for key in features)
+
+    @cached_property
+    def level_means(self) -> LevelMeans | None:
+        """Those that `--means` asked for."""
+        key = self.setting.means and category_called(self.setting.means, self.model.design.levels)
+        return level_means(self.model, self.quoted, key) if key else None
+
+    @property
+    def differences(self) -> tuple[PairDifference, ...]:
+        return self.level_means.differences if self.level_means else ()
 
     @cached_property
     def own_shares(self) -> dict[str, float | None]:

@@ -10,9 +10,10 @@ from slopewise.formula.terms import Term
 from slopewise.model.focus import MANY_LEVELS, focused
 from slopewise.narrative.account import Account
 from slopewise.narrative.interactions import is_built_on, subject_of
+from slopewise.narrative.joint_tests import of_several_terms, tested_jointly
 from slopewise.narrative.summaries import NOT_CAUSE
 
-_MOST_GAPS = 2
+_MOST_GAPS, _MOST_JOINT = 2, 8
 
 
 def term_name(term: Term) -> str:
@@ -62,6 +63,13 @@ class Reading:
         lines = self._sentences(sorted(self._summed_up))
         return [line for line in lines if line not in self.leading]
 
+    @cached_property
+    def joint(self) -> list[str]:
+        """The joint test of the first feature in focus, if it has several terms."""
+        model, focus = self._model, set(self.focus)
+        whole = [key for key in of_several_terms(model) if focus >= set(self._design.places[key])]
+        return [tested_jointly(model, self._account.quoted, key).sentence for key in whole[:1]]
+
     @property
     def everything(self) -> list[str]:
         account = self._account
@@ -70,6 +78,7 @@ class Reading:
             *self.further,
             *self._sentences([0] * self._design.has_intercept),
         ]
+        sentences += [test.sentence for test in account.joint_tests[:_MOST_JOINT]]
         sentences.append(account.r_squared_sentence)
         sentences += [gap.sentence for gap in account.gaps[:_MOST_GAPS]]
         if len(self.terms) > 1 and len(shares := account.own_shares) > 1:

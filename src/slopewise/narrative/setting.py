@@ -1,12 +1,15 @@
 """How a fit was asked for, so that a remedy can be given back as a command."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Proposal
 from slopewise.formula.expressions import braced, columns_of
+from slopewise.model.categories import category_called
+from slopewise.model.spec import feature_keys
 from slopewise.shell import command
 from slopewise.tables.columns import Key
 from slopewise.units.changes import Change
@@ -26,6 +29,8 @@ class Setting:
     notes: tuple[str, ...] = ()
     """What was assumed or skipped in reading the data."""
     changes: tuple[Change, ...] = ()
+    means: str | None = None
+    """The category whose means are shown."""
     least_squares: bool = True
     """False for an adopted model whose coefficients are not the least-squares ones."""
     details: bool = False
@@ -42,8 +47,25 @@ class Setting:
             values = change.apply(values) if change.column == column else values
         return values
 
+    def with_means(self, column: str) -> "Setting":
+        flags = list(self.flags)
+        if self.means is not None and "--means" in flags:
+            del flags[(place := flags.index("--means")) : place + 2]
+        return replace(self, means=column, flags=(*flags, "--means", column))
+
+    def _flags_for(self, refit: Proposal) -> Iterator[str]:
+        """Without those that name a category which the refit no longer has as a term."""
+        features, given = feature_keys(refit.formula), iter(self.flags)
+        for word in given:
+            if word not in ("--baseline", "--means"):
+                yield word
+                continue
+            value = next(given, "")
+            if category_called(value if word == "--means" else value.partition("=")[0], features):
+                yield from (word, value)
+
     def command(self, refit: Proposal, *, outliers: bool) -> str:
-        arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self.flags]
+        arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self._flags_for(refit)]
         if weights := refit.weights or self.weights:
             arguments += ["--weights", braced(weights)]
         without = words.row_ranges(refit.without)

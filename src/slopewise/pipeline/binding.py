@@ -23,6 +23,7 @@ from slopewise.formula.whole_names import with_whole_names
 from slopewise.inference.choice import Choice
 from slopewise.model.spec import Spec, feature_keys
 from slopewise.narrative.setting import Setting
+from slopewise.pipeline.baselines import with_baselines
 from slopewise.pipeline.labels import Labels, names_rows
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.spares import SpareColumns
@@ -131,6 +132,7 @@ class _Binder:
         )
         chosen = [self._label] if self._label else []
         table = self._with_units(load(source, wants, [*chosen, *unnamed, *spare], chosen), wants)
+        specs = with_baselines(specs, table, request)
         without = request.rows_without(table.length)
         specs = [replace(s, without=without, order=order or _time_feature(s, table)) for s in specs]
         setting = Setting(
@@ -141,6 +143,7 @@ class _Binder:
             ",".join(request.without),
             (*self._notes, *table.notes),
             details=request.details,
+            means=request.means,
         )
         headers = {source.headers.short(header): header for header in spare}
         labels = Labels(source, table, self._label, [*unnamed, *spare])

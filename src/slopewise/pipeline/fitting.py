@@ -18,6 +18,7 @@ from slopewise.model.fitting import fit_model
 from slopewise.model.focus import require_focus
 from slopewise.model.row_loss import naming_lost_rows
 from slopewise.model.spec import Spec
+from slopewise.pipeline.baselines import noting_lost_baselines
 from slopewise.pipeline.binding import Bound, bind
 from slopewise.pipeline.request import OUTLIERS, Request
 from slopewise.pipeline.result import Result, Rows
@@ -55,6 +56,7 @@ def _fitted(bound: Bound, spec: Spec, *, checks: bool) -> Result:
     with one_blas_thread() if len(table) > CHUNK_ROWS else nullcontext():
         progress.announce("Fitting")
         model, spares = fit_model(table, spec), bound.spares.beside(spec)
+        setting = noting_lost_baselines(setting, spec, model)
         rows = Rows(table, spec, model, bound.labels, spares, bound.choice)
         if not checks:
             quoted = Covariances(table, rows.measurer, bound.choice).choose()

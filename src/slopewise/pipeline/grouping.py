@@ -8,12 +8,14 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import defined
+from slopewise.caching import cached_property
 from slopewise.checks.search.chance import surprise
 from slopewise.errors import FitError, FormulaError
 from slopewise.inference.covariance import t_multiplier
 from slopewise.narrative.parts import Finding, Verdict
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.fitting import fit_bound, fit_spec
+from slopewise.pipeline.group_pairs import GroupPairs, group_pairs
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.result import Result
 from slopewise.tables.chunks import Chunk, concatenated
@@ -21,6 +23,7 @@ from slopewise.tables.chunks import Chunk, concatenated
 DIFFER = 0.05
 # The pooled slope runs against the groups' own if theirs is this many standard errors from zero.
 _CLEAR = 2.0
+_MOST_NOTES = 4
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,33 @@ class Grouped:
     pooled: Result
     slopes: tuple[SlopeComparison, ...]
     findings: tuple[Finding, ...]
+
+    @cached_property
+    def pairs(self) -> tuple[GroupPairs, ...]:
+        """For each of `slopes`, which groups differ."""
+        return tuple(group_pairs(slope.term, self.pooled, self.groups) for slope in self.slopes)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Those on all the rows, and then what was assumed for some group alone."""
+        shared = self.pooled.setting.notes
+        own = [
+            f"Where {self.by} is {name}: {note}"
+            for name, fit in self.groups.items()
+            for note in fit.setting.notes
+            if note not in shared
+        ]
+        more = len(own) - _MOST_NOTES
+        return *self.pooled.notes, *own[:_MOST_NOTES], *[f"And {more:,} more such."] * (more > 0)
+
+    def sentences(self, most: int) -> list[str]:
+        """For so many slopes: whether they differ and, if any do, which."""
+        said = []
+        for slope, pairs in zip(self.slopes[:most], self.pairs, strict=False):
+            said.append(slope.sentence)
+            if pairs.differing or (slope.p_value is not None and slope.p_value < DIFFER):
+                said.append(pairs.sentence)
+        return said
 
     @property
     def troubled_first(self) -> list[str]:

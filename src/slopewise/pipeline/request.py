@@ -39,6 +39,8 @@ class Options(FileOptions, total=False):
     checks: bool
     errors: str | None
     cluster: str | None
+    baseline: Mapping[str, Any] | None
+    means: str | None
     level: float | None
     focus: str | Sequence[str] | None
     details: bool
@@ -75,6 +77,8 @@ class Request:
     by: str | None = None
     errors: Any = None
     cluster: str | None = None
+    baseline: Mapping[str, Any] = field(default_factory=dict)
+    means: str | None = None
     level: Any = None
     focus: tuple[str, ...] = ()
     details: bool = False
@@ -82,7 +86,7 @@ class Request:
     @classmethod
     def of(cls, options: Mapping[str, Any], by: str | None = None) -> "Request":
         _refuse_unknown(options, Options.__annotations__)
-        for name in ("weights", "counts", "order", "label", "cluster"):
+        for name in ("weights", "counts", "order", "label", "cluster", "means"):
             if not isinstance(options.get(name), str | None):
                 raise DataError(f"{name} names a column. Add the values to the table and name it.")
         without = options.get("without")
@@ -124,6 +128,8 @@ class Request:
         repeated = ("counts", "order", "label", "by", "cluster", "errors", "level")
         pairs += [(name, getattr(self, name)) for name in repeated]
         pairs += [("focus", term) for term in self.focus]
+        pairs += [("baseline", f"{name}={level}") for name, level in self.baseline.items()]
+        pairs += [("means", self.means)]
         # A scheduler changes where the work is done, not its result, and its address is private.
         for option in (each for each in fields(self.file_options) if each.name != "scheduler"):
             value = getattr(self.file_options, option.name)

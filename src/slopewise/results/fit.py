@@ -8,6 +8,7 @@ import polars as pl
 
 from slopewise.files import PathLike, write_text
 from slopewise.inference.choice import level_of
+from slopewise.model.categories import category_for_means
 from slopewise.pipeline.request import FileOptions, read_options
 from slopewise.pipeline.result import Result
 from slopewise.results.shown import Shown
@@ -17,6 +18,7 @@ from slopewise.views.page import Page
 if TYPE_CHECKING:
     from slopewise.pipeline.converting import Wanted
     from slopewise.results.calibration import Calibration
+    from slopewise.results.means import Means
     from slopewise.results.predictions import Predictions
     from slopewise.views.figure import Figure
 
@@ -86,6 +88,18 @@ class Fit(Result, Shown):
             self.data, choice=replace(self.data.choice, level=quoted.level)
         )
         return Fit.of(replace(self, quoted=quoted, data=data))
+
+    def with_means(self, column: str) -> "Fit":
+        """The same fit, as if it had been made with `means=column`."""
+        category_for_means(str(column), self.model.design.levels)
+        return Fit.of(replace(self, setting=self.setting.with_means(str(column))))
+
+    def means(self, column: str | None = None) -> "Means":
+        """Each level's mean with the rest held fixed, and every pair's difference."""
+        from slopewise.results.means import Means
+
+        named = column or self.setting.means or str(next(iter(self.model.design.levels), ""))
+        return Means(**vars(self.with_means(named).level_means))
 
     def refit(self, kind: str | None = None) -> "Fit":
         """The refit that the verdict offers, or that of one kind of finding, fully checked."""

@@ -175,6 +175,7 @@ _SETTING = record(
     without=TEXT,
     notes=_TEXTS,
     changes=many(_CHANGE),
+    means=_MAYBE_TEXT,
     least_squares=FLAG,
 )
 CONTENT = record(

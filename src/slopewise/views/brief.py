@@ -10,6 +10,7 @@ from slopewise.narrative.reading import Reading
 from slopewise.narrative.summaries import NOT_BELL_SHAPED, dropped_sentence
 from slopewise.pipeline.result import Result
 from slopewise.views import grids, terminal
+from slopewise.views.means import show_means
 from slopewise.views.page import WIDTH, Page
 
 # So many lines for up to so many features. Each further feature has a line for its row.
@@ -26,6 +27,7 @@ class Plan:
     sentences: int = 1
     further: int = 0
     backdrop: bool = False
+    joint: bool = False
     warnings: int = 0
     sketch: int = 0
     rows: int = 2
@@ -48,6 +50,9 @@ class Brief:
         page.spaced = plan.spaced
         for draw, _ in self._parts(plan):
             draw(page, plan)
+            if draw == self._table:
+                # They were asked for, so they take no lines from the rest.
+                show_means(page, self._result.level_means, every_pair=False)
         page.spaced = True
 
     def plan(self, width: int = WIDTH) -> Plan:
@@ -88,6 +93,7 @@ class Brief:
         yield from ({"unfolded": {term}} for term in factors if term in focus)
         yield {"sentences": min(2, leading)}
         yield {"backdrop": True}
+        yield {"joint": True}
         yield {"sketch": 5}
         yield {"warnings": min(1, warnings)}
         yield from ({"unfolded": {term}} for term in factors if term not in focus)
@@ -120,6 +126,7 @@ class Brief:
             said += [line for line in reading.further if line not in reading.backdrop][
                 : plan.further
             ]
+        said += reading.joint if plan.joint else []
         said += reading.backdrop * plan.backdrop
         return said or [coefficient.sentence for coefficient in self._result.coefficients[:1]]
 
@@ -138,7 +145,7 @@ class Brief:
         """Each with the settings that it depends on."""
         return [
             (self._verdict, plan.warnings),
-            (self._words, (plan.sentences, plan.further, plan.backdrop)),
+            (self._words, (plan.sentences, plan.further, plan.backdrop, plan.joint)),
             (self._table, (plan.unfolded, plan.rows)),
             (self._sketch, plan.sketch),
             (self._foot, (plan.data_in_full, plan.reasons)),

@@ -11,6 +11,7 @@ from slopewise.pipeline.result import Result
 
 if TYPE_CHECKING:
     from slopewise.calibration.calibrating import Calibrated
+    from slopewise.narrative.means import LevelMeans
     from slopewise.pipeline.grouping import Grouped
     from slopewise.prediction.comparing import Ranking
     from slopewise.prediction.predictions import Forecast
@@ -57,8 +58,14 @@ def fit_document(result: Result) -> Document:
             "sums_of_squares own_shares cluster level gaps most_influential findings remedy "
             "unchecked equation notes undefined",
         ),
+        "joint_tests": plain(result.joint_tests),
+        **means_document(result.level_means),
         "conversions": plain(result.setting.changes),
     }
+
+
+def means_document(found: LevelMeans | None) -> Document:
+    return _fields(found, "means differences") if found else {"means": [], "differences": []}
 
 
 def _prediction_context(forecast: Forecast) -> Document:
@@ -92,7 +99,7 @@ def score_document(scored: Scored) -> Document:
 def group_document(grouped: Grouped) -> Document:
     return {
         "formula": grouped.pooled.formula,
-        **_fields(grouped, "by verdict findings slopes unfitted"),
+        **_fields(grouped, "by verdict findings slopes pairs unfitted"),
         "groups": [{"group": name, **fit_document(fit)} for name, fit in grouped.groups.items()],
         "pooled": fit_document(grouped.pooled),
     }

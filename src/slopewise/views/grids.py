@@ -13,6 +13,7 @@ from slopewise.views.grid import Grid
 
 if TYPE_CHECKING:
     from slopewise.calibration.calibrating import Calibrated
+    from slopewise.pipeline.group_pairs import GroupPairs
     from slopewise.pipeline.grouping import Grouped
     from slopewise.prediction.comparing import Ranking
 
@@ -21,6 +22,8 @@ FLAG_KEY = (
     "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
 )
 _NAME_LENGTH, _SHORTEST_NAME = 34, 14
+# A second slope may take a second table, so it is printed only for so many groups.
+_FEW_GROUPS = 20
 
 
 def cell(value: float | None, digits: int = 3) -> str:
@@ -35,17 +38,17 @@ def interval_cell(interval: Interval | None) -> str:
     return words.span(*interval) if interval else NONE
 
 
-def _within(value: float | None, interval: Interval | None) -> str:
+def within_cell(value: float | None, interval: Interval | None) -> str:
     if value is None:
         return NONE
     return words.measured(value, interval and (interval[1] - interval[0]) / 2)
 
 
 def estimate_cell(coefficient: Coefficient) -> str:
-    return _within(coefficient.estimate, coefficient.interval)
+    return within_cell(coefficient.estimate, coefficient.interval)
 
 
-def _p_cell(value: float | None) -> str:
+def p_cell(value: float | None) -> str:
     return "<0.0001" if value is not None and value < 1e-4 else cell(value, 2)
 
 
@@ -56,7 +59,7 @@ def _term_head(result: Result) -> list[str]:
 
 def _term_row(c: Coefficient) -> list[str]:
     error = words.number(c.std_error, 3, zeros=True) if c.std_error is not None else NONE
-    return [c.term, estimate_cell(c), error, interval_cell(c.interval), _p_cell(c.p_value)]
+    return [c.term, estimate_cell(c), error, interval_cell(c.interval), p_cell(c.p_value)]
 
 
 def term_grid(result: Result, most: int | None = None, *, full: bool = False) -> Grid:
@@ -69,7 +72,7 @@ def term_grid(result: Result, most: int | None = None, *, full: bool = False) ->
         row = _term_row(c)
         row[0] = c.term if full else _short_name(c.term, _NAME_LENGTH)
         if several:
-            row.append(_within(c.alone, c.interval))
+            row.append(within_cell(c.alone, c.interval))
             row.append(NONE if c.standardized is None else f"{c.standardized:z.2f}")
         rows.append(row + [c.unit or ""] * full)
     if full:
@@ -170,22 +173,43 @@ def lined_up_grid(results: Sequence[Result], most: int) -> Grid:
     return Grid(["term", *(f"model {place + 1}" for place in range(len(results)))], rows)
 
 
-def group_grid(grouped: Grouped, most: int) -> Grid:
-    design = grouped.pooled.model.design
+def group_grid(grouped: Grouped, most: int, *, full: bool = False) -> Grid:
+    design, shown = grouped.pooled.model.design, grouped.troubled_first[:most]
     # Each group's spline has its own knots, so its coefficients cannot be compared.
     last = [] if design.columns[-1].pieces else grouped.pooled.model.names[-1:]
-    terms = [slope.term for slope in grouped.slopes[:2]] or last
+    count = 2 if full or len(shown) <= _FEW_GROUPS else 1
+    terms = [slope.term for slope in grouped.slopes[:count]] or last
+    intercept = design.has_intercept and not design.splines
+    ranged = {"Intercept": full} if intercept else {}
+    ranged |= dict.fromkeys(terms, True)
     rows = []
-    for name in grouped.troubled_first[:most]:
+    for name in shown:
         result = grouped.groups[name]
-        estimates = {c.term: estimate_cell(c) for c in result.coefficients}
+        own = {c.term: (estimate_cell(c), interval_cell(c.interval)) for c in result.coefficients}
         row = [words.shortened(name, 20), f"{result.model.totals.rows:,}"]
-        row += [estimates.get(term, NONE) for term in terms]
-        row += [share_cell(result.r_squared), share_cell(result.held_out_r_squared)]
+        for term, with_interval in ranged.items():
+            row += own.get(term, (NONE, NONE))[: 1 + with_interval]
+        row += [share_cell(result.r_squared), *[share_cell(result.held_out_r_squared)] * full]
         rows.append([*row, verdict_cell(result)])
-    names = [words.shortened(term, 16) for term in terms]
-    head = [grouped.by, "rows", *names, "R²", "held-out", "verdict"]
+    head = [grouped.by, "rows"]
+    for term, with_interval in ranged.items():
+        head += [words.shortened(term, 16)]
+        head += [f"{grouped.pooled.quoted.percent} interval"] * with_interval
+    head += ["R²", *["held-out"] * full, "verdict"]
     return Grid(head, rows, (0, len(head) - 1))
+
+
+def pair_grid(pairs: GroupPairs, percent: str) -> Grid:
+    rows = [
+        [
+            " − ".join(each.groups),
+            within_cell(each.estimate, each.interval),
+            interval_cell(each.interval),
+            p_cell(each.p_value),
+        ]
+        for each in pairs.differences
+    ]
+    return Grid(["pair", "difference", f"{percent} interval, for all pairs at once", "p"], rows)
 
 
 def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
@@ -197,7 +221,7 @@ def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
             flags.append({"detection": "<LOD", "quantification": "<LOQ"}[unknown.below])
         row = [words.shortened(unknown.sample, 16), str(len(unknown.readings))]
         row += [cell(unknown.reading, 5)] + [cell(unknown.dilution, 6)] * diluted
-        row += [_within(unknown.estimate, unknown.interval), interval_cell(unknown.interval)]
+        row += [within_cell(unknown.estimate, unknown.interval), interval_cell(unknown.interval)]
         rows.append([*row, " ".join(flags)])
     amount = words.shortened(calibrated.feature_label, 17)
     interval = f"{calibrated.fit.quoted.percent} interval"

@@ -21,7 +21,7 @@ from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
 from slopewise.teaching.exploring import Start, starts
 from slopewise.teaching.lesson import Material
-from slopewise.views import grids, terminal, worked
+from slopewise.views import grids, means, terminal, worked
 from slopewise.views.brief import Brief
 from slopewise.views.documents import plain
 from slopewise.views.figure import Figure
@@ -56,6 +56,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters.update(svg=_svg, exact=worked.shown, plain=plain)
     environment.filters.update(number=words.number, r2=words.r_squared, percent=words.percent)
+    environment.globals["means"] = means
     environment.tests["grid"] = lambda value: isinstance(value, Grid)
     environment.globals.update(
         grids=grids, terminal=terminal, most_terms=_MOST_TERMS, shareable=_shareable

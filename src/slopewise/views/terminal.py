@@ -14,6 +14,7 @@ from slopewise.narrative.parts import Finding, Remedy, Verdict
 from slopewise.narrative.reading import Reading
 from slopewise.pipeline.result import Result
 from slopewise.views.grids import term_grid
+from slopewise.views.means import show_means
 from slopewise.views.page import Page
 from slopewise.views.sketch import HEIGHT, sketch
 
@@ -151,6 +152,7 @@ def show_everything(page: Page, result: Result) -> None:
     show_warnings(page, result.verdict, result)
     page.section(heading(result), narration(result))
     page.table(term_grid(result))
+    show_means(page, result.level_means, every_pair=True)
     if residuals := residuals_of(result):
         show_residuals(page, residuals)
     show_notes(page, result.findings, result.notes, result.unchecked if result.diagnosis else ())

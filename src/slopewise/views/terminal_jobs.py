@@ -17,6 +17,7 @@ from slopewise.prediction.predictions import Forecast
 from slopewise.prediction.scoring import Scored
 from slopewise.views import grids, terminal
 from slopewise.views.grid import Grid
+from slopewise.views.means import show_group_means
 from slopewise.views.page import Page
 from slopewise.views.sketch import sketch
 
@@ -103,18 +104,19 @@ def group_warnings(grouped: Grouped, most: int) -> Iterator[tuple[str, Result]]:
 
 def show_groups(page: Page, grouped: Grouped) -> None:
     terminal.show_verdict(page, grouped.verdict, grouped.findings)
-    slopes = [slope.sentence for slope in grouped.slopes[:6]]
-    page.section(terminal.heading(grouped.pooled), [*slopes, NOT_CAUSE])
+    page.section(terminal.heading(grouped.pooled), [*grouped.sentences(6), NOT_CAUSE])
     if grouped.groups:
         page.table(grids.group_grid(grouped, _MOST_ROWS))
     if (more := len(grouped.groups) - _MOST_ROWS) > 0:
         page.say(f"and {more:,} more groups; --json has them all.", indent=2)
+    if grouped.pooled.setting.means and not terminal.in_detail(page, grouped.pooled):
+        show_group_means(page, grouped.by, grouped.groups)
     warned = group_warnings(grouped, _MOST_EXPLAINED)
     troubled = [f"{name}: {result.verdict.sentence}" for name, result in warned]
     unfitted = [f"{entry.group}: {entry.reason}" for entry in grouped.unfitted[:_MOST_ROWS]]
     page.section_if_any("Groups with a warning", troubled)
     page.section_if_any("Not fitted", unfitted)
-    terminal.show_notes(page, (), grouped.pooled.notes)
+    terminal.show_notes(page, (), grouped.notes)
     _show_each(page, {f"{grouped.by} = {name}": fit for name, fit in grouped.groups.items()})
 
 
