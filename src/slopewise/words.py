@@ -143,5 +143,10 @@ def row_ranges(rows: Sequence[int]) -> str:
     )
 
 
+def level_of(column: object, level: str) -> str:
+    """A bare number would read as an amount, so it takes its column's name: "dose 2"."""
+    return level if level[:1].isalpha() else f"{column} {level}"
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]

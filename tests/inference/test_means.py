@@ -79,6 +79,7 @@ def test_joint_tests_are_walds(trial, errors):
 @pytest.mark.parametrize(
     ("whole", "rest"), [("g + pair + x", "pair + x"), ("0 + g + x", "x"), ("g*h", "h")]
 )
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 def test_a_joint_test_is_the_loss_from_dropping_the_feature(trial, whole, rest):
     trial = trial.assign(pair=np.where(trial.g < "c", "ab", "cd")).query("g != 'b' or h != 'v'")
     theirs = anova_lm(*(smf.ols(f"y ~ {terms}", trial).fit() for terms in (rest, whole)))

@@ -84,6 +84,8 @@ def test_format_1_opens_whole(name):
     assert document.pop("cluster") is document.pop("within_r_squared") is None
     assert document.pop("remedy") is None
     assert document.pop("level") == 0.95
+    assert document.pop("means") == document.pop("differences") == []
+    assert len(document.pop("joint_tests")) == len(fit.joint_tests)
     assert document.pop("wald_f") == fit.wald_f
     for added in ("classical_std_error", "cluster", "within_r_squared", "wald_f"):
         document["undefined"].pop(added, None)

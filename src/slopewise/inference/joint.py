@@ -37,9 +37,7 @@ def _testable(model: Model, places: list[int]) -> Array | None:
     design = model.design
     relations = [model.relations] if model.redundant else []
     if set(design.constant) & set(places):
-        constant = np.zeros((len(design.columns), 1))
-        constant[design.constant, 0] = list((design.coding.constant or {}).values())
-        relations.append(constant)
+        relations.append(design.constant_signs[:, None])
     if not relations:
         return None
     sizes = np.hypot.reduce(model.raw_root, axis=0)

@@ -34,7 +34,7 @@ class Marginal:
             # The covariance leaves out the absorbed levels, which every mean includes.
             values = errors = np.full(len(values), np.nan)
         margins = errors * self._quoted.multipliers(loadings)
-        return Estimates(values + design.target.centre, errors, margins)
+        return Estimates(values + design.target.raw(0.0), errors, margins)
 
     def differences(self) -> tuple[Estimates, Array]:
         """Of the later level of each pair less the earlier; and their p-values."""

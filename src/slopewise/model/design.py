@@ -207,10 +207,15 @@ class Design:
     @cached_property
     def offset(self) -> Array:
         """What the target's centre adds to each raw coefficient."""
-        offset = np.zeros(len(self.coding.all))
+        return np.where(self.constant_signs, self.constant_signs * self.target.centre, 0.0)
+
+    @property
+    def constant_signs(self) -> Array:
+        """The raw coefficients that give 1 in every row; zeros if there are none."""
+        signs = np.zeros(len(self.coding.all))
         for place, sign in (self.coding.constant or {}).items():
-            offset[place] = sign * self.target.centre
-        return offset
+            signs[place] = sign
+        return signs
 
     def row(
         self, bases: Mapping[int, float], levels: Mapping[Key, int] | None, along: int = -1

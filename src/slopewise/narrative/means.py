@@ -74,7 +74,11 @@ def level_means(model: Model, quoted: Covariance, key: Key) -> LevelMeans:
     means = map(teller.mean, levels, *(column.tolist() for column in marginal.means()))
     pairs = ((levels[later], levels[earlier]) for earlier, later in marginal.pairs)
     differences = tuple(map(teller.difference, pairs, *(c.tolist() for c in (*gaps, p_values))))
-    sentences = teller.held_fixed(), teller.crossed(), _which_differ(differences, 1 - quoted.level)
+    sentences = (
+        teller.held_fixed(),
+        teller.crossed(),
+        _which_differ(key, differences, 1 - quoted.level),
+    )
     return LevelMeans(
         str(key),
         design.target_name,
@@ -148,13 +152,15 @@ def _why_missing(value: float, margin: float) -> str | None:
     return "the fit has no errors to give it an interval" if math.isnan(margin) else None
 
 
-def _which_differ(differences: tuple[PairDifference, ...], chance: float) -> str:
-    tested = sorted((d.p_value, d.levels, d.estimate) for d in differences if d.p_value is not None)
+def _which_differ(key: Key, differences: tuple[PairDifference, ...], chance: float) -> str:
+    tested = sorted(
+        (d.p_value, d.levels, d.estimate or 0) for d in differences if d.p_value is not None
+    )
     if not tested:
         return ""
     clear = [
-        " is above ".join(levels if (estimate or 0) > 0 else levels[::-1])
-        for p_value, levels, estimate in tested
+        " is above ".join(words.level_of(key, level) for level in levels[:: 1 if gap > 0 else -1])
+        for p_value, levels, gap in tested
         if p_value < chance
     ]
     if len(differences) == 1:

@@ -36,7 +36,7 @@ class GroupPairs:
     sentence: str
 
 
-def group_pairs(term: str, pooled: Result, groups: Mapping[str, Result]) -> GroupPairs:
+def group_pairs(term: str, by: str, pooled: Result, groups: Mapping[str, Result]) -> GroupPairs:
     design = pooled.model.design
     unit = coefficient_unit(design, design.columns[pooled.model.place_of[term]])
     own = {name: found for name, fit in groups.items() if (found := _quoted_slope(fit, term))}
@@ -56,12 +56,12 @@ def group_pairs(term: str, pooled: Result, groups: Mapping[str, Result]) -> Grou
     if count == 1:
         (only,) = differences
         clearly = "is" if differing else "is not clearly"
-        sentence = f"The slope of {term} {clearly} higher in {_gap(only, unit, pooled)}."
+        sentence = f"The slope of {term} {clearly} higher in {_gap(by, only, unit, pooled)}."
     elif differing:
-        rest = (" than in ".join(each.groups) for each in differences[1 : min(differing, _SPOKEN)])
+        rest = (_named(by, each) for each in differences[1 : min(differing, _SPOKEN)])
         sentence = (
             f"Allowing for {count:,} pairs, {differing:,} clearly differ{'s' * (differing == 1)} "
-            f"in the slope of {term}. It is higher in {_gap(differences[0], unit, pooled)}"
+            f"in the slope of {term}. It is higher in {_gap(by, differences[0], unit, pooled)}"
             f"{''.join(f'; in {pair}' for pair in rest)}{'; and so on' * (differing > _SPOKEN)}."
         )
     else:
@@ -71,10 +71,14 @@ def group_pairs(term: str, pooled: Result, groups: Mapping[str, Result]) -> Grou
     return GroupPairs(term, unit, count, differing, tuple(differences), sentence)
 
 
-def _gap(difference: GroupDifference, unit: str | None, pooled: Result) -> str:
+def _named(by: str, difference: GroupDifference) -> str:
+    return " than in ".join(words.level_of(by, group) for group in difference.groups)
+
+
+def _gap(by: str, difference: GroupDifference, unit: str | None, pooled: Result) -> str:
     amount = words.measured(difference.estimate, difference.interval[1] - difference.estimate)
     return (
-        f"{' than in '.join(difference.groups)} (by {with_unit(amount, unit, difference=True)}, "
+        f"{_named(by, difference)} (by {with_unit(amount, unit, difference=True)}, "
         f"{pooled.quoted.percent} interval {words.span(*difference.interval)})"
     )
 

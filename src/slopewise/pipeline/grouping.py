@@ -56,7 +56,9 @@ class Grouped:
     @cached_property
     def pairs(self) -> tuple[GroupPairs, ...]:
         """For each of `slopes`, which groups differ."""
-        return tuple(group_pairs(slope.term, self.pooled, self.groups) for slope in self.slopes)
+        return tuple(
+            group_pairs(slope.term, self.by, self.pooled, self.groups) for slope in self.slopes
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -22,8 +22,6 @@ FLAG_KEY = (
     "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits."
 )
 _NAME_LENGTH, _SHORTEST_NAME = 34, 14
-# A second slope may take a second table, so it is printed only for so many groups.
-_FEW_GROUPS = 20
 
 
 def cell(value: float | None, digits: int = 3) -> str:
@@ -177,11 +175,10 @@ def group_grid(grouped: Grouped, most: int, *, full: bool = False) -> Grid:
     design, shown = grouped.pooled.model.design, grouped.troubled_first[:most]
     # Each group's spline has its own knots, so its coefficients cannot be compared.
     last = [] if design.columns[-1].pieces else grouped.pooled.model.names[-1:]
-    count = 2 if full or len(shown) <= _FEW_GROUPS else 1
-    terms = [slope.term for slope in grouped.slopes[:count]] or last
+    terms = [slope.term for slope in grouped.slopes[:2]] or last
     intercept = design.has_intercept and not design.splines
     ranged = {"Intercept": full} if intercept else {}
-    ranged |= dict.fromkeys(terms, True)
+    ranged |= {term: full or not place for place, term in enumerate(terms)}
     rows = []
     for name in shown:
         result = grouped.groups[name]
