@@ -43,6 +43,7 @@ MODEL = [
     option("weights", str, "EXPR", "Precision weights (1 / variance): a column, or such as 1/x^2."),
     option("counts", str, "COL", "Each row stands for this many identical rows."),
     option("order", str, "COL", "The rows form a sequence in this column."),
+    option("baseline", list[str], "COL=LEVEL", "The level that the others are compared with."),
     option("cluster", list[str], "COL", "Rows that share this column's value are not independent."),
     option("errors", str, "NAME", "auto (the default), classical, HC3, HAC, CR1 or CR2."),
     option("focus", list[str], "TERM", "The term you care about. Default: the first. Repeatable."),
@@ -105,6 +106,8 @@ def keywords(given: Mapping[str, Any]) -> Given:
     if len(stacks := given.get("stack") or [None]) > 1:
         raise DataError("Give --stack once, with all its columns: A=rep1,rep2,rep3.")
     found["stack"] = stacks[0]
+    found["baseline"] = pairs("baseline", given.get("baseline"))
+    found["means"] = given.get("means")
     found["units"] = pairs("unit", given.get("unit"))
     found["without"] = ",".join(given.get("without") or ())
     found["checks"] = not given.get("no_checks")

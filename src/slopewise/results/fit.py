@@ -10,6 +10,7 @@ from slopewise.arrays import Array
 from slopewise.files import PathLike, write_text
 from slopewise.inference.choice import level_of
 from slopewise.inference.delta import covariance_matrix
+from slopewise.model.categories import category_for_means
 from slopewise.narrative.answers import Answer, answer, require_answers
 from slopewise.pipeline.request import FileOptions, questions_of, read_options
 from slopewise.pipeline.result import Result
@@ -20,6 +21,7 @@ from slopewise.views.page import Page
 if TYPE_CHECKING:
     from slopewise.pipeline.converting import Wanted
     from slopewise.results.calibration import Calibration
+    from slopewise.results.means import Means
     from slopewise.results.predictions import Predictions
     from slopewise.views.figure import Figure
 
@@ -103,6 +105,18 @@ class Fit(Result, Shown):
     def covariance(self) -> Array:
         """Of the `coefficients`, in their order. Its diagonal is each `std_error` squared."""
         return covariance_matrix(self.model, self.quoted)
+
+    def with_means(self, column: str) -> "Fit":
+        """The same fit, as if it had been made with `means=column`."""
+        category_for_means(str(column), self.model.design.levels)
+        return Fit.of(replace(self, setting=self.setting.with_means(str(column))))
+
+    def means(self, column: str | None = None) -> "Means":
+        """Each level's mean with the rest held fixed, and every pair's difference."""
+        from slopewise.results.means import Means
+
+        named = column or self.setting.means or str(next(iter(self.model.design.levels), ""))
+        return Means(**vars(self.with_means(named).level_means))
 
     def refit(self, kind: str | None = None) -> "Fit":
         """The refit that the verdict offers, or that of one kind of finding, fully checked."""

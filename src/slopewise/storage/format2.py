@@ -175,6 +175,7 @@ _SETTING = record(
     without=TEXT,
     notes=_TEXTS,
     changes=many(_CHANGE),
+    means=_MAYBE_TEXT,
     least_squares=FLAG,
     asks=_TEXTS,
     recovery=optional(record(Recovery, tolerance=NUMBER, failed=WHOLE, working_range=many(NUMBER))),
