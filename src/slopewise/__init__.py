@@ -16,7 +16,7 @@ from slopewise.errors import (
 )
 
 if TYPE_CHECKING:
-    from slopewise.api import check, compare, explore, fit, fit_xy, lesson, load, score, work
+    from slopewise.api import check, compare, explore, fit, fit_xy, lesson, load, score, table, work
     from slopewise.results.fit import Fit
 
 __version__ = "0.1.0"
@@ -39,6 +39,7 @@ __all__ = [
     "lesson",
     "load",
     "score",
+    "table",
     "work",
 ]
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from slopewise.pipeline.converting import Wanted
     from slopewise.results.comparison import Comparison, Score
     from slopewise.results.groups import Groups
+    from slopewise.results.model_table import ModelTable
     from slopewise.results.worked import WorkedTable
 
     Units = Mapping[str, Wanted] | None
@@ -88,6 +89,28 @@ def compare(
     from slopewise.results.comparison import Comparison
 
     return Comparison.of(comparing.compare(formulas, data, Request.of(options), test))
+
+
+def table(
+    models: Any,
+    data: Any = None,
+    *,
+    names: Sequence[str] | None = None,
+    stars: bool = False,
+    by: str | None = None,
+    convert: Units = None,
+    **options: Unpack[Options],
+) -> ModelTable:
+    """Models side by side, for a paper. `save(path)` writes Markdown, LaTeX, HTML or CSV.
+
+    `models` is a list, or a dict by heading, of fits, paths of saved models, comparisons, groups,
+    and formulas to fit to `data` with the options of `fit`.
+    """
+    from slopewise.results import gathering
+    from slopewise.results.model_table import ModelTable
+
+    named = gathering.gather(models, data, Request.of(options, by))
+    return ModelTable.of(gathering.converted(named, convert or {}), names, stars=stars)
 
 
 def score(observed: Any, predicted: Any, data: Any = None, **options: Unpack[Options]) -> Score:

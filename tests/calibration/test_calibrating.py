@@ -50,7 +50,7 @@ def test_calibrating_undoes_predicting(formula, sign, tmp_path):
     y = 3 * LEVELS - 0.01 * LEVELS**2 + np.random.default_rng(0).normal(0, 0.2, 14)
     fit = slopewise.fit(formula, {"x": LEVELS, "y": y**sign if "log" in formula else sign * y})
     prediction = fit.predict({"x": 37})[0]
-    reading = (prediction.own_units or prediction).estimate
+    reading = prediction.estimate
     unknown = fit.calibrate(reading).unknowns[0]
     assert unknown.estimate == pytest.approx(37)
     fit.save(tmp_path / "m.json")

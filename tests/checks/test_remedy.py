@@ -37,11 +37,6 @@ def real(source, formula=None, **options):
     return slopewise.fit(formula or dict(REAL)[source], table(source), **options)
 
 
-def own_units(fit, data):
-    predicted = np.array(fit.predict(data).estimates, float)
-    return np.exp(predicted) if fit.formula.startswith("log(") else predicted
-
-
 @pytest.mark.parametrize(("source", "formula"), REAL)
 def test_one_refit_mends_a_real_table_and_keeps_its_question(source, formula):
     data, fit = table(source), real(source)
@@ -60,7 +55,7 @@ def test_an_outliers_distance_is_from_the_refit_that_it_names(source):
     data, fit = table(source), real(source)
     found = finding(fit, "outlier")
     observed = data[fit.formula.split(" ~")[0]].to_numpy()
-    misses = np.abs(observed - own_units(fit.refit("outlier"), data))
+    misses = np.abs(observed - fit.refit("outlier").predict(data).estimates)
     named = np.array(found.rows) - 1
     said = float(re.search(r"lies? (?:up to )?([\d.]+)", found.sentence)[1])
     assert said == pytest.approx(misses[named].max(), rel=0.05)
@@ -95,9 +90,9 @@ def test_the_stated_rise_is_that_of_each_fit():
     )
     after, low, high, before = (float(text.replace(",", "")) for text in figures.groups())
     mended, ends = fit.refit(), {"ppgdp": [low, high]}
-    smearing = np.mean(data.infantMortality / own_units(mended, data))
-    assert before == pytest.approx(-np.diff(own_units(fit, ends))[0], rel=0.03)
-    assert after == pytest.approx(-np.diff(own_units(mended, ends))[0] * smearing, rel=0.03)
+    smearing = np.mean(data.infantMortality / mended.predict(data).estimates)
+    assert before == pytest.approx(-np.diff(fit.predict(ends).estimates)[0], rel=0.03)
+    assert after == pytest.approx(-np.diff(mended.predict(ends).estimates)[0] * smearing, rel=0.03)
 
 
 def test_the_verdict_follows_the_term_in_focus():

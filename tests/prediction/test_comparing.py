@@ -14,7 +14,7 @@ def test_compare_is_on_the_same_rows_and_the_targets_own_scale():
     assert [fit.to_dict()["rows"]["used"] for fit in ranking.models] == [27, 27]
     misses = [
         data["y"][n]
-        - slopewise.fit("log(y) ~ x + z", data, without=n + 1).predict(data)[n].own_units.estimate
+        - slopewise.fit("log(y) ~ x + z", data, without=n + 1).predict(data)[n].estimate
         for n in range(3, 30)
     ]
     assert ranking.held_out[1].error == pytest.approx(np.sqrt(np.mean(np.square(misses))))

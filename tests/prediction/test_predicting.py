@@ -39,7 +39,7 @@ def test_an_empty_row_of_a_file_keeps_its_place(write):
 
 def test_a_logged_target_comes_back_as_a_median():
     prediction = slopewise.fit("log(y) ~ x", mixed_table()).predict({"x": 4})[0]
-    assert prediction.own_units.estimate == pytest.approx(np.exp(prediction.estimate))
+    assert prediction.estimate == pytest.approx(np.exp(prediction.fitted_scale.estimate))
     assert "median" in prediction.sentence
 
 

@@ -16,8 +16,13 @@ NewRows = Annotated[list[str] | None, typer.Argument(metavar="[DATA]...", help="
 _KINDS = "summary, data, residuals, added-variable, leverage, quantile, squares or all"
 _FIGURE = o.option("figure", str, "KIND", f"For --plot: {_KINDS}.")
 _BY = o.option("by", str, "COL", "One fit for each level of this column.")
-_AT = o.option("at", list[str], "COL=VALUE", "One value of the row to predict. Repeatable.")
+_AT = o.option(
+    "at", list[str], "COL=VALUE", "A value, a list (6,8) or a range (0..10:2). Repeatable."
+)
 _TEST = o.option("test", str, "DATA", "Rank the models by their error on this file.")
+_TABLE = o.option(
+    "output", str, "FILE", "Write a table for a paper: .md, .tex, .html or .csv.", "-o"
+)
 _FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.CONVERT, o.NO_CHECKS)
 _WRITING = (o.SAVE, o.REPORT, o.PLOT, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
 
@@ -104,21 +109,19 @@ def predict(
     \b
     Examples:
       slopewise predict model.json --at hours=3
+      slopewise predict model.json --at hours=2..10:2 --at class=a,b
       slopewise predict model.json new.csv --rows predictions.csv
     """
-    from slopewise.prediction.new_rows import refuse_foreign
     from slopewise.views import documents
 
-    if bool(data) == bool(given["at"]):
-        raise DataError("Give either a file of new rows, or one row as --at COLUMN=VALUE.")
+    at: dict[str, list[str]] = {}
+    for text in given["at"] or ():
+        for name, value in o.pairs("at", [text]).items():
+            at.setdefault(name, []).append(value)
     check_outputs(given, [model, *(data or ())])
     with long_work():
         fitted = _loaded(model, given)
-        values = o.pairs("at", given["at"])
-        refuse_foreign(fitted, values)
-        predictions = fitted.predict(data or values, **o.file_keywords(given))
-        if values:
-            predictions.refuse_unseen()
+        predictions = fitted.predict(data or None, at=at, **o.file_keywords(given))
         if given["rows"]:
             predictions.write_rows(given["rows"])
     if given["json"]:
@@ -128,7 +131,17 @@ def predict(
 
 
 @o.with_options(
-    _TEST, *o.ROWS, *o.MODEL, o.LEVEL, o.NO_CHECKS, o.REPORT, o.DETAILS, o.JSON, o.STRICT, *o.FILE
+    _TEST,
+    _TABLE,
+    *o.ROWS,
+    *o.MODEL,
+    o.LEVEL,
+    o.NO_CHECKS,
+    o.REPORT,
+    o.DETAILS,
+    o.JSON,
+    o.STRICT,
+    *o.FILE,
 )
 def compare(
     arguments: Annotated[list[str], typer.Argument(metavar="DATA FORMULA FORMULA...")], **given: Any
@@ -145,6 +158,8 @@ def compare(
         result = slopewise.compare(formulas, data, test=given["test"], **o.keywords(given))
         if given["report"]:
             result.report(given["report"])
+        if given["output"]:
+            result.table().save(given["output"])
         text = rendered(result, given)
     finish([text], given, result.models[result.best].verdict.level)
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from slopewise import __version__
-from slopewise.cli import fitting, teaching
+from slopewise.cli import fitting, tabling, teaching
 from slopewise.cli.output import errors_as_messages
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 for command in (
     *(fitting.fit, fitting.predict, fitting.compare, fitting.score, fitting.calibrate),
+    tabling.table,
     *(teaching.work, teaching.explore, teaching.lesson, teaching.demo),
 ):
     app.command()(command)

@@ -110,13 +110,19 @@ class Covariance:
         if self.matrix is None or not math.isfinite(model.f_statistic):
             return model.f_statistic
         places = model.solution.kept[model.design.formula.intercept :]
-        sizes, unit = directions(model.loadings[places])
+        return self.wald(model, model.estimates[places], model.loadings[places])
+
+    def wald(self, model: Model, estimates: Array, loadings: Array) -> float:
+        """The F statistic of the test that all of these are zero."""
+        sizes, unit = directions(loadings)
         span, triangle = np.linalg.qr(unit.T)
-        along = np.linalg.solve(triangle.T, model.estimates[places] / sizes)
+        along = np.linalg.solve(triangle.T, estimates / sizes)
+        if self.matrix is None:
+            return float(np.square(along / model.noise).mean())
         variances, axes = np.linalg.eigh(span.T @ self.matrix @ span)
         if variances[0] <= 1e-10 * variances[-1]:
             return math.nan  # There are fewer groups or cosines than coefficients.
-        return float(np.square(along @ axes) @ (1 / variances)) / len(places)
+        return float(np.square(along @ axes) @ (1 / variances)) / len(estimates)
 
     def of_rows(self, model: Model, rows: Array) -> tuple[Array, Array]:
         """The values and margins of error of working rows, as differences in the target."""

@@ -21,6 +21,7 @@ from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.request import OUTLIERS, Request
 from slopewise.pipeline.result import Result
 from slopewise.prediction.folds import Folds
+from slopewise.prediction.nesting import NestedTest, nested_tests
 from slopewise.prediction.new_rows import new_table
 from slopewise.prediction.predicting import Predictor
 from slopewise.tables.chunks import Chunk
@@ -53,6 +54,7 @@ class Ranking:
     method: str
     sentence: str
     notes: tuple[str, ...]
+    nested_tests: tuple[NestedTest, ...]
 
     @property
     def explanation(self) -> str:
@@ -259,7 +261,9 @@ def _ranked(
     tied = (n for n in ranked if held_out[n].within_noise)
     best = min(tied, key=lambda n: (results[n].model.rank, held_out[n].rank))
     sentence = _sentence(results, held_out, best, ranked[lowest], own, method)
-    return Ranking(tuple(results), tuple(held_out), best, method, sentence, notes)
+    return Ranking(
+        tuple(results), tuple(held_out), best, method, sentence, notes, nested_tests(results)
+    )
 
 
 def _sentence(

@@ -1,6 +1,6 @@
 """New rows, read as the fitted ones were: their marks, missing codes, levels and units."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import dropwhile
 from typing import Any
 
@@ -27,12 +27,11 @@ def weight_columns(result: Result) -> tuple[str, ...]:
     return columns_of(parse_expression(weights)) if weights else ()
 
 
-def refuse_foreign(result: Result, names: Iterable[str]) -> None:
+def fitted_name(result: Result, name: str) -> str:
     """A value typed for a column that the model does not use is a slip, and is not ignored."""
     features = map(name_of, result.model.design.inputs)
     known = Headers(list(dict.fromkeys((*features, *weight_columns(result)))))
-    for name in names:
-        known.find(name if name in known else split_header(name)[0])
+    return known.find(name if name in known else split_header(name)[0])
 
 
 def new_table(
@@ -113,12 +112,12 @@ def _header_for(name: str, headers: Headers) -> str:
 
 def _broadcast(columns: Mapping[str, Any]) -> Mapping[str, Any]:
     """A single value stands for a whole column."""
-    single = {name: values for name, values in columns.items() if _is_single(values)}
+    single = {name: values for name, values in columns.items() if is_single(values)}
     rows = max((len(values) for name, values in columns.items() if name not in single), default=1)
     for name, value in single.items():
         single[name] = value * np.ones(rows) if hasattr(value, "magnitude") else [value] * rows
     return {**columns, **single}
 
 
-def _is_single(value: Any) -> bool:
+def is_single(value: Any) -> bool:
     return isinstance(value, str) or not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0

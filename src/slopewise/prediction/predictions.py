@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,7 @@ from slopewise.units.labels import with_unit
 
 _STATED_FEATURES = 4
 _FLAGS = (None, "combination", "range")
+_BOUNDS = ("estimate", "mean_low", "mean_high", "prediction_low", "prediction_high")
 _TOO_LARGE = "it is too large"
 
 
@@ -37,7 +39,18 @@ class OwnUnits:
 
 
 @dataclass(frozen=True)
+class FittedScale:
+    """A transformed target's prediction before it is taken back: of log(y), not y."""
+
+    estimate: float | None
+    mean_interval: Interval | None
+    prediction_interval: Interval | None
+
+
+@dataclass(frozen=True)
 class Prediction:
+    """In the units of the target's column, wherever its transform can be undone."""
+
     row: int
     estimate: float | None
     mean_interval: Interval | None
@@ -47,6 +60,7 @@ class Prediction:
     sentence: str
     reason: str | None = None
     """Why there is no estimate."""
+    fitted_scale: FittedScale | None = None
 
 
 def _interval(low: float, high: float) -> Interval | None:
@@ -71,6 +85,8 @@ def _reasons(batch: Batch) -> pl.Series:
 class Forecast:
     result: Result
     table: TypedTable
+    at: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The rows' values, where they were typed and so are in no file."""
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -115,6 +131,11 @@ class Forecast:
             *(f"{k}: {words.counted(n, 'row')}." for k, n in counts.items() if n),
         ]
 
+    def typed(self, place: int) -> dict[str, str]:
+        """One row of `at`, as text."""
+        row = {name: values[place] for name, values in self.at.items()}
+        return {k: words.exact(v) if isinstance(v, float) else str(v) for k, v in row.items()}
+
     def refuse_unseen(self) -> None:
         """In a row typed by hand, a level that the fit never saw is a slip."""
         for batch in self.batches():
@@ -132,15 +153,23 @@ class Forecast:
         margins = 0, -batch.mean_margins, batch.mean_margins, batch.row_lows, batch.row_highs
         return np.array([batch.estimates + margin for margin in margins])
 
+    def in_own_units(self, values: Array) -> Array:
+        target = self.result.model.design.formula.target
+        return np.asarray(inverted(target, values)) if self.own_column else values
+
     def frames(self) -> Iterator[pl.DataFrame]:
         for batch in self.batches():
-            bounds = self._bounds(batch)
-            names = ["estimate", "mean_low", "mean_high", "prediction_low", "prediction_high"]
-            columns = {"row": batch.chunk.numbers(), **dict(zip(names, bounds, strict=True))}
+            bounds, rows = self._bounds(batch), batch.chunk.numbers()
+            own = self.in_own_units(bounds)
             if self.own_column:
-                own = inverted(self.result.model.design.formula.target, bounds)
-                columns |= {"own_median": own[0], "own_prediction_low": own[3:].min(axis=0)}
-                columns["own_prediction_high"] = own[3:].max(axis=0)
+                # A transform such as 1/y turns an interval round.
+                own = np.vstack([own[0], np.sort(own[1:3], axis=0), np.sort(own[3:], axis=0)])
+            columns: dict[str, Any] = {"row": rows}
+            for name, values in self.at.items():
+                columns[f"at_{name}"] = pl.Series(values, strict=False).gather(rows - 1)
+            columns |= dict(zip(_BOUNDS, own, strict=True))
+            if self.own_column:
+                columns |= {f"fitted_scale_{k}": v for k, v in zip(_BOUNDS, bounds, strict=True)}
             flags = pl.Series("extrapolation", _FLAGS)
             flags = flags.gather(np.where(batch.outside, 2, batch.remote))
             yield pl.DataFrame(columns, nan_to_null=True).with_columns(flags, _reasons(batch))
@@ -148,16 +177,17 @@ class Forecast:
     def records(self) -> Iterator[Prediction]:
         for batch in self.batches():
             bounds = self._bounds(batch)
-            target = self.result.model.design.formula.target
-            own = inverted(target, bounds) if self.own_column else bounds
+            own = self.in_own_units(bounds)
             reasons = _reasons(batch).to_list()
             for place, row in enumerate(batch.chunk.numbers().tolist()):
                 flag = _FLAGS[2 if batch.outside[place] else int(batch.remote[place])]
                 taken_back = _numbers(own[:, place].tolist())
                 own_units = OwnUnits(*taken_back) if self.own_column else None
                 sentence = self._sentence(batch, place, flag, *taken_back)
-                numbers = _numbers(bounds[:, place].tolist())
-                yield Prediction(row, *numbers, flag, own_units, sentence, reasons[place])
+                fitted = FittedScale(*_numbers(bounds[:, place].tolist())) if own_units else None
+                yield Prediction(
+                    row, *taken_back, flag, own_units, sentence, reasons[place], fitted
+                )
 
     def _why(self, batch: Batch, place: int, obstacle: Obstacle) -> str:
         levels, key = self.result.model.design.levels, obstacle.keys[0]

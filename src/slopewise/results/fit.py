@@ -94,14 +94,21 @@ class Fit(Result, Shown):
         return Fit.of(refit(self, kind))
 
     def predict(
-        self, data: Any, *, level: float | None = None, **options: Unpack[FileOptions]
+        self,
+        data: Any = None,
+        *,
+        at: Mapping[str, Any] | None = None,
+        level: float | None = None,
+        **options: Unpack[FileOptions],
     ) -> "Predictions":
-        """Predict each row of a table, or of a dict such as `{"hours": [3, 8]}`."""
-        from slopewise.prediction.new_rows import new_table
+        """Predict each row of a table, or of a dict such as `{"hours": [3, 8]}`.
+
+        Or every combination of the values in `at`: `{"hours": "2..10:2", "class": ["a", "b"]}`.
+        """
         from slopewise.results.predictions import Predictions
 
         fit = self if level is None else self.at_level(level)
-        return Predictions(fit, new_table(self, data, read_options(options)))
+        return Predictions.of(fit, data, at, read_options(options))
 
     def calibrate(
         self,

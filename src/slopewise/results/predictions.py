@@ -1,6 +1,6 @@
 """What `Fit.predict` returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,14 @@ import polars as pl
 
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
+from slopewise.errors import DataError
 from slopewise.files import PathLike
 from slopewise.pipeline.result import Result
+from slopewise.prediction.new_rows import new_table
 from slopewise.prediction.predictions import Forecast, Prediction
+from slopewise.prediction.typed_rows import combinations
 from slopewise.results.shown import Shown
+from slopewise.tables.options import ReadOptions
 from slopewise.tables.table import TypedTable
 from slopewise.views import documents, frames, terminal_jobs
 from slopewise.views.page import Page
@@ -20,9 +24,21 @@ from slopewise.views.page import Page
 class Predictions(Forecast, Shown):
     """A sequence with one `Prediction` for each new row, in order."""
 
-    def __init__(self, result: Result, table: TypedTable) -> None:
-        super().__init__(result, table)
+    def __init__(self, result: Result, table: TypedTable, at: Mapping[str, Sequence[Any]]) -> None:
+        super().__init__(result, table, at)
         self.summary  # noqa: B018 - so that a row whose terms have no value is refused at once
+
+    @classmethod
+    def of(
+        cls, result: Result, data: Any, at: Mapping[str, Any] | None, options: ReadOptions
+    ) -> "Predictions":
+        if (data is None) == (not at):
+            raise DataError("Give either a table of new rows, or values as --at COLUMN=VALUE.")
+        typed = combinations(result, at, options) if at else {}
+        predictions = cls(result, new_table(result, typed or data, options), typed)
+        if typed:
+            predictions.refuse_unseen()
+        return predictions
 
     @cached_property
     def predictions(self) -> tuple[Prediction, ...]:
@@ -39,7 +55,12 @@ class Predictions(Forecast, Shown):
 
     @property
     def estimates(self) -> Array:
-        """NaN in a row that has no prediction."""
+        """As printed: of y, where the target is log(y). NaN in a row that has no prediction."""
+        return self.in_own_units(self.fitted_scale_estimates)
+
+    @property
+    def fitted_scale_estimates(self) -> Array:
+        """Of the target as the formula has it, such as log(y)."""
         return np.concatenate([batch.estimates for batch in self.batches()])
 
     def to_frame(self) -> pl.DataFrame:

@@ -65,22 +65,32 @@ def _prediction_context(forecast: Forecast) -> Document:
     return {**_fields(forecast.result, "formula verdict"), **_fields(forecast, "warnings notes")}
 
 
+def _predictions(forecast: Forecast) -> Iterator[Document]:
+    """Here the first numbers are on the fitted scale, and `own_units` has the others."""
+    for place, prediction in enumerate(forecast.records()):
+        record = plain(prediction)
+        record |= record.pop("fitted_scale") or {}
+        if forecast.at:
+            record["at"] = forecast.typed(place)
+        yield record
+
+
 def prediction_document(forecast: Forecast) -> Document:
-    return {**_prediction_context(forecast), "predictions": [plain(p) for p in forecast.records()]}
+    return {**_prediction_context(forecast), "predictions": list(_predictions(forecast))}
 
 
 def prediction_text(forecast: Forecast) -> Iterator[str]:
     """The same document a row at a time, so that its size does not matter."""
     yield json.dumps(_prediction_context(forecast))[:-1] + ', "predictions": ['
-    for place, prediction in enumerate(forecast.records()):
-        yield (",\n" if place else "\n") + json.dumps(plain(prediction), allow_nan=False)
+    for place, prediction in enumerate(_predictions(forecast)):
+        yield (",\n" if place else "\n") + json.dumps(prediction, allow_nan=False)
     yield "\n]}\n"
 
 
 def ranking_document(ranking: Ranking) -> Document:
     pairs = zip(ranking.models, ranking.held_out, strict=True)
     models = [{**fit_document(result), "held_out": plain(held)} for result, held in pairs]
-    return {**_fields(ranking, "best sentence method notes"), "models": models}
+    return {**_fields(ranking, "best sentence method notes nested_tests"), "models": models}
 
 
 def score_document(scored: Scored) -> Document:

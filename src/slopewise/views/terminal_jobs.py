@@ -43,16 +43,15 @@ def show_predictions(page: Page, forecast: Forecast) -> None:
 
 def _prediction_grid(forecast: Forecast, most: int) -> Grid:
     rows = []
-    for prediction in islice(forecast.records(), most):
-        own = prediction.own_units
-        shown = own or prediction
-        mean = own.median_interval if own else prediction.mean_interval
-        intervals = map(grids.interval_cell, (mean, shown.prediction_interval))
-        estimate = grids.cell(shown.estimate, 5)
-        rows.append([str(prediction.row), estimate, *intervals, prediction.extrapolation or ""])
+    for place, prediction in enumerate(islice(forecast.records(), most)):
+        which = forecast.typed(place).values() or [str(prediction.row)]
+        ends = prediction.mean_interval, prediction.prediction_interval
+        numbers = grids.cell(prediction.estimate, 5), *map(grids.interval_cell, ends)
+        rows.append([*which, *numbers, prediction.extrapolation or ""])
     centre = "median" if forecast.own_column else "mean"
     name = forecast.own_column or forecast.result.model.design.target_name
-    return Grid(["row", name, f"{centre} within", "new row within", "extrapolation"], rows, (0, 4))
+    head = [*(forecast.at or ["row"]), name, f"{centre} within", "new row within", "extrapolation"]
+    return Grid(head, rows, (*range(len(head) - 4), len(head) - 1))
 
 
 def show_ranking(page: Page, ranking: Ranking) -> None:
@@ -63,6 +62,9 @@ def show_ranking(page: Page, ranking: Ranking) -> None:
     page.table(grids.ranking_grid(ranking))
     page.gap()
     page.say(ranking.explanation)
+    for test in ranking.nested_tests:
+        page.gap()
+        page.say(test.sentence)
     page.table(grids.lined_up_grid(ranking.models, _MOST_ROWS))
     terminal.show_notes(page, (), ranking.notes)
     _show_each(page, {f"Model {n}": model for n, model in enumerate(ranking.models, 1)})
