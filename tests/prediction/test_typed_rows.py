@@ -50,6 +50,11 @@ def test_what_cannot_be_read_is_refused(typed, message):
         line(1, 3000).predict(at={"x": typed})
 
 
+def test_a_thousand_far_outside_the_data_is_not_taken_for_a_list():
+    with pytest.raises(slopewise.DataError, match='--at "x=1;200" for 2 values'):
+        line(1, 5).predict(at={"x": "1,200"})
+
+
 def test_a_decimal_comma_stays_one_value(write):
     fit = slopewise.fit("y ~ x", write("x;y\n1,5;3\n2,5;5\n3,5;7\n"))
     assert fit.predict(at={"x": "6,8"}).estimates == pytest.approx([13.6])

@@ -125,7 +125,7 @@ class _Reader:
         if one != several:
             return [text] if one else pieces
         ends = self.result.model.ranges.get(self.name)
-        if ends and abs(whole) > _ABSURD * max(map(abs, ends)):
+        if len(pieces) > 2 and ends and abs(whole) > _ABSURD * max(map(abs, ends)):
             return pieces
         raise self._unclear(text, pieces)
 

@@ -147,9 +147,9 @@ def _labelled(result: Result) -> Iterator[tuple[str, Coefficient]]:
     design = result.model.design
     used = {level for column in design.columns for level in column.levels if column.is_main_effect}
     for column, found in zip(design.columns[design.first :], result.coefficients, strict=True):
-        label = _with_units(
-            result, found.term, tuple(k for k in column.keys if k not in design.levels)
-        )
+        # A spline's coefficients are in the target's unit, whatever its argument's is.
+        measured = () if column.pieces else tuple(k for k in column.keys if k not in design.levels)
+        label = _with_units(result, found.term, measured)
         if column.levels and column.is_main_effect:
             key = column.levels[0][0]
             others = [name for n, name in enumerate(design.levels[key]) if (key, n) not in used]
