@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         lesson,
         load,
         score,
+        table,
         work,
     )
     from slopewise.results.fit import Fit
@@ -51,6 +52,7 @@ __all__ = [
     "lesson",
     "load",
     "score",
+    "table",
     "work",
 ]
 
