@@ -216,4 +216,6 @@ class Calibrated(Standards):
 
     @cached_property
     def weighting(self) -> Weighting | None:
-        return recommended_weights(self.fit) if self.fit.data else None
+        return (
+            recommended_weights(self.fit) if self.fit.data and not self.fit.setting.sigma else None
+        )

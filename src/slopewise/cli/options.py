@@ -41,6 +41,9 @@ ROWS = [
 ]
 MODEL = [
     option("weights", str, "EXPR", "Precision weights (1 / variance): a column, or such as 1/x^2."),
+    option(
+        "sigma", str, "EXPR", "The known SD of each target value: a column, a number or 0.02*x."
+    ),
     option("counts", str, "COL", "Each row stands for this many identical rows."),
     option("order", str, "COL", "The rows form a sequence in this column."),
     option("cluster", list[str], "COL", "Rows that share this column's value are not independent."),

@@ -104,7 +104,20 @@ class Covariances:
         found = (method.index for method in recommended if method.index and method.index.groups)
         return self.asked_groups or next(found, None)
 
+    @property
+    def is_known(self) -> bool:
+        """Whether error bars set the intervals, as they do unless other errors are asked for."""
+        return self.measurer.spec.sigma is not None and self.choice.errors == AUTO
+
     def choose(self, recommended: Sequence[Method] = ()) -> Covariance:
+        if self.measurer.spec.sigma is None:
+            return self._from_scatter(recommended)
+        known = Covariance.known(self.measurer.model, self.choice.level)
+        if self.is_known:
+            return known
+        return replace(self._from_scatter(recommended), known_noise=known.known_noise)
+
+    def _from_scatter(self, recommended: Sequence[Method]) -> Covariance:
         """The user's choice, or else the one that allows for most of what the checks found."""
         asked, model = self.choice.errors, self.measurer.model
         if adopted := self.choice.adopted:

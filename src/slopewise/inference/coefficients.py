@@ -26,7 +26,9 @@ def coefficient_table(
         "classical_std_error": classical,
         "robust_std_error": robust,
         "interval": errors * quoted.multipliers(loadings),
-        "p_value": quoted.p_values(model, errors) if model.has_noise else unknown,
+        "p_value": quoted.p_values(model, errors)
+        if model.has_noise or quoted.is_known
+        else unknown,
         "standardized": model.standardized,
         "alone": alone.estimates,
     }

@@ -13,6 +13,7 @@ from slopewise.caching import cached_property
 from slopewise.model.model import Model
 
 LEVEL = 0.95
+KNOWN = "sigma"
 
 
 @lru_cache(maxsize=256)
@@ -61,10 +62,28 @@ class Covariance:
     freedom: Freedom | None = None
     """Where there is one, `df` is that of a typical coefficient."""
     level: float = LEVEL
+    known_noise: float | None = None
+    """With error bars, the working residual SD that they promise."""
 
     @classmethod
     def classical(cls, model: Model, level: float = LEVEL) -> "Covariance":
         return cls("classical", model.df, level=level)
+
+    @classmethod
+    def known(cls, model: Model, level: float) -> "Covariance":
+        """For a model as fitted, with weights of 1 / sigma². Nothing is estimated, so t is z."""
+        noise = model.design.target.scale
+        return cls(KNOWN, math.inf, noise**2 * np.eye(model.rank), level=level, known_noise=noise)
+
+    @property
+    def is_known(self) -> bool:
+        return self.method == KNOWN
+
+    def noise(self, model: Model) -> tuple[float, float]:
+        """The working SD of a row of weight 1, and its degrees of freedom."""
+        if self.is_known and self.known_noise:
+            return self.known_noise, math.inf
+        return model.noise, model.df
 
     def errors(self, model: Model, loadings: Array) -> Array:
         if self.matrix is None:

@@ -24,7 +24,9 @@ def fit_arrays(
     index: Any = None,
     groups: Array | None = None,
 ) -> Result:
-    require_one_index({"x": x, "y": y, "weights": options.get("weights")})
+    require_one_index(
+        {"x": x, "y": y, **{name: options.get(name) for name in ("weights", "sigma")}}
+    )
     features = _features(x, names)
     columns = Indexed(features)
     indexes = [v.index for v in (x, y) if is_pandas(v, "Series") or is_pandas(v, "DataFrame")]
@@ -48,12 +50,13 @@ def one_column(values: Any) -> Any:
 
 
 def naming_weights(columns: dict[str, Any], options: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Weights that were given as values join the columns, and the options name them."""
-    if isinstance(weights := options.get("weights"), str | None):
-        return options
-    name = unused_name("weight", columns)
-    columns[name] = weights
-    return {**options, "weights": name}
+    """Weights or error bars that were given as values join the columns, and the options name them."""
+    for option, stem in (("weights", "weight"), ("sigma", "sigma")):
+        given = options.get(option)
+        if not isinstance(given, str | None) and (option == "weights" or np.ndim(given)):
+            columns[name := unused_name(stem, columns)] = given
+            options = {**options, option: name}
+    return options
 
 
 def _own_name(values: Any) -> str:

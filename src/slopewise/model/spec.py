@@ -42,6 +42,8 @@ class Spec:
     """Use only rows whose place in the order is below this."""
     cluster: AsGroups | None = None
     focus: tuple[str, ...] = ()
+    sigma: Expression | None = None
+    """The known SD of each target value. The weights are then 1 / sigma²."""
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
@@ -109,6 +111,8 @@ def usable(spec: Spec, chunk: Chunk, *, gapless: bool = False) -> Usable:
         reasons["later"] = chunk.values[spec.order] >= spec.until
     weights = counts = None
     gone = np.logical_or.reduce(list(reasons.values())) if reasons else None
+    if spec.sigma:
+        _require_error_bars(spec.sigma, chunk, gone)
     if spec.weights:
         weights = np.broadcast_to(evaluate(spec.weights, chunk.values), len(chunk))
         _require_weights(weights, spec.weights, chunk, gone, "A weight is a finite number")
@@ -127,6 +131,18 @@ def usable(spec: Spec, chunk: Chunk, *, gapless: bool = False) -> Usable:
     dropped = Dropped(len(lost), tuple(chunk.numbers(lost[:LISTED_ROWS]).tolist()), counted)
     weights, counts = (None if held is None else held[kept] for held in (weights, counts))
     return Usable(chunk.at(kept), weights, counts, dropped)
+
+
+def _require_error_bars(sigma: Expression, chunk: Chunk, gone: Array | None) -> None:
+    values = np.broadcast_to(evaluate(sigma, chunk.values), len(chunk))
+    bad = ~(np.isfinite(values) & (values > 0))
+    if len(places := np.flatnonzero(bad if gone is None else bad & ~gone)[:1]):
+        row = chunk.numbers(places)[0]
+        remedy = f", or leave the row out with --without {row}" * bool(columns_of(sigma))
+        raise DataError(
+            f"The error bar is {exact(values[places[0]])} in row {row}. It must be a finite "
+            f"number above zero. Correct it{remedy}."
+        )
 
 
 def _require_weights(

@@ -10,11 +10,13 @@ from slopewise.caching import cached_property
 from slopewise.checks.diagnosis import Diagnosis
 from slopewise.checks.finding import Evidence, Proposal, Refit, Unchecked
 from slopewise.checks.rules import RANKS, rule_for
+from slopewise.inference.chi_square import ChiSquare, chi_square
 from slopewise.inference.coefficients import coefficient_table
 from slopewise.inference.covariance import Cluster, Covariance
 from slopewise.model import submodels
 from slopewise.model.model import Model
 from slopewise.narrative import parts, summaries
+from slopewise.narrative.error_bars import weighting_sentence
 from slopewise.narrative.quantities import coefficient_unit, rendered
 from slopewise.narrative.sentences import Narrator
 from slopewise.narrative.setting import Setting
@@ -80,6 +82,10 @@ class Account:
     def wald_f(self) -> float | None:
         """The same test on the quoted errors."""
         return defined(self.quoted.wald_f(self.model)) if self.setting.least_squares else None
+
+    @property
+    def chi_square(self) -> ChiSquare | None:
+        return chi_square(self.model, self.quoted)
 
     @property
     def sums_of_squares(self) -> parts.SumsOfSquares:
@@ -219,7 +225,10 @@ class Account:
             origins.append(f"Not used from the sheet: {cells.named(lost.rows, lost.count)}.")
         own_levels = summaries.own_levels_sentence(self.model, self.quoted)
         stated = *self.setting.notes, *origins, dropped, absorbed, errors, own_levels, *converted
-        return tuple(filter(None, stated))
+        weights = weighting_sentence(
+            self.chi_square, self.quoted, weighted=bool(self.setting.weights)
+        )
+        return tuple(filter(None, (weights, *stated)))
 
     @property
     def undefined(self) -> dict[str, str]:

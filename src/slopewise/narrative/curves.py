@@ -52,7 +52,8 @@ class CurveReading:
     def _changes(self, rows: Array) -> list[Difference]:
         model = self.course.model
         values, margins = self.quoted.of_rows(model, np.diff(rows, axis=0))
-        pairs = zip(values.tolist(), (margins * model.has_noise).tolist(), strict=True)
+        uncertain = model.has_noise or self.quoted.is_known
+        pairs = zip(values.tolist(), (margins * uncertain).tolist(), strict=True)
         return [Difference(model.design, *pair, self.quoted.percent) for pair in pairs]
 
     def _stops(self, rows: Array) -> list[int]:

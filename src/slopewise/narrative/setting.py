@@ -29,6 +29,8 @@ class Setting:
     changes: tuple[Change, ...] = ()
     least_squares: bool = True
     """False for an adopted model whose coefficients are not the least-squares ones."""
+    sigma: str | None = None
+    """The error bars that `weights` come from, as a heading names them."""
     cells: SheetCells = field(default_factory=SheetCells)
     """Where stacked rows stand in the sheet. It is not saved."""
     details: bool = False
@@ -47,7 +49,7 @@ class Setting:
 
     def command(self, refit: Proposal, *, outliers: bool) -> str:
         arguments = [*(self.paths or ["DATA"]), braced(refit.formula.text), *self.flags]
-        if weights := refit.weights or self.weights:
+        if not self.sigma and (weights := refit.weights or self.weights):
             arguments += ["--weights", braced(weights)]
         without = words.row_ranges(refit.without)
         if (

@@ -31,6 +31,9 @@ def why_undefined(
         reasons["f_statistic"] = reasons["wald_f"] = "the model has no slope"
     elif math.isnan(quoted.wald_f(model)):
         reasons["wald_f"] = f"{quoted.method} errors have too little to go on for so many terms"
+    if quoted.is_known:
+        for field in ("std_error", "interval", "p_value"):
+            reasons.pop(field, None)
     if diagnosis is None:
         fields = "robust_std_error held_out_r_squared most_influential"
         reasons |= dict.fromkeys(fields.split(), "the checks were turned off")

@@ -17,12 +17,14 @@ from slopewise.formula.expressions import (
     spelled,
 )
 from slopewise.formula.parser import parse_expression, parse_formula
+from slopewise.formula.propagation import propagated
 from slopewise.formula.terms import Formula, expand, too_many_terms
 from slopewise.formula.tree import Tree
 from slopewise.formula.whole_names import with_whole_names
 from slopewise.inference.choice import Choice
 from slopewise.model.spec import Spec, feature_keys
 from slopewise.narrative.setting import Setting
+from slopewise.pipeline import error_bars
 from slopewise.pipeline.labels import Labels, names_rows
 from slopewise.pipeline.request import Request
 from slopewise.pipeline.spares import SpareColumns
@@ -32,6 +34,7 @@ from slopewise.tables.loading import load, typed_cells, with_wanted
 from slopewise.tables.names import aliases
 from slopewise.tables.sheet_cells import SheetCells
 from slopewise.tables.sources.opening import open_source
+from slopewise.tables.sources.plus_minus import PlusMinusSource, with_error_bars
 from slopewise.tables.sources.source import Source
 from slopewise.tables.sources.stacked import StackedSource
 from slopewise.tables.table import TypedTable
@@ -72,6 +75,7 @@ def bind(data: Any, formulas: Sequence[str | None], request: Request) -> Bound:
     if stack:
         source = StackedSource(source, stack)
         cells = SheetCells(source.levels)
+    source = with_error_bars(source, source.headers.among(names) if names else source.usable[:100])
     with cells.placing_faults():
         return _Binder(source, request, cells).bind(formulas)
 
@@ -85,13 +89,15 @@ class _Binder:
         find = source.headers.find
         self._label = request.label and find(request.label)
         self._units = {find(name): str(unit).strip() for name, unit in request.units.items()}
-        self._weights = self._weights_as_written()
+        self._weights = self._as_written(request.weights)
+        self._sigma = self._as_written(request.sigma)
         weights = isinstance(self._weights, Name) and self._weights.name
         reserved = request.counts, request.by, request.cluster, weights
         self._reserved = {self._label, *(find(name) for name in reserved if name)}
+        if isinstance(self._sigma, Name):
+            self._reserved.add(find(self._sigma.name))
 
-    def _weights_as_written(self) -> Expression | None:
-        text = self._request.weights
+    def _as_written(self, text: str | None) -> Expression | None:
         if text is None:
             return None
         return Name(text) if text in self._source.headers else parse_expression(text)
@@ -123,6 +129,8 @@ class _Binder:
             Spec(formula, weights, counts, order, cluster=groups, focus=request.focus)
             for formula in formulas
         ]
+        specs = [self._with_sigma(spec) for spec in specs]
+        error_bars.require_one_target(specs)
         keys = dict.fromkeys(key for spec in specs for key in spec.keys)
         wants = {key: self._want(key, self._header_of[name_of(key)]) for key in keys}
         if by:
@@ -141,6 +149,8 @@ class _Binder:
         table = self._with_units(load(source, wants, [*chosen, *unnamed, *spare], chosen), wants)
         without = request.rows_without(table.length, self._cells)
         specs = [replace(s, without=without, order=order or _time_feature(s, table)) for s in specs]
+        specs = [self._with_sigma(spec, table) for spec in specs]
+        weights, sigma = specs[0].weights, self._describe_sigma(specs[0])
         setting = Setting(
             source.paths,
             request.flags,
@@ -148,6 +158,7 @@ class _Binder:
             counts,
             ",".join(request.without),
             (*self._notes, *table.notes),
+            sigma=sigma,
             cells=self._cells,
             details=request.details,
         )
@@ -158,6 +169,37 @@ class _Binder:
         )
         split = AsCategory(by) if by else None
         return Bound(table, tuple(specs), setting, labels, spares, choice, split)
+
+    def _bars(self, spec: Spec) -> dict[str, str]:
+        """The spec's columns whose cells have a ±, each with the header of its error bars."""
+        bars = self._source.bars if isinstance(self._source, PlusMinusSource) else {}
+        headers = {name_of(key): self._header_of[name_of(key)] for key in spec.keys}
+        return {name: bars[header] for name, header in headers.items() if header in bars}
+
+    def _with_sigma(self, spec: Spec, table: TypedTable | None = None) -> Spec:
+        """Once the table is read, error bars in another unit can be converted."""
+
+        def of(name: str, bars: Name) -> Expression:
+            return error_bars.in_unit_of(name, bars, table.columns) if table is not None else bars
+
+        target, sigma = spec.formula.target, self._sigma and renamed(self._sigma, self._name)
+        if isinstance(sigma, Name) and isinstance(target, Name):
+            sigma = of(target.name, sigma)
+        elif not sigma and not self._weights:
+            own = (pair for pair in self._bars(spec).items() if pair[0] in columns_of(target))
+            sigma = propagated(target, {n: of(n, Name(self._name(bars))) for n, bars in own})
+        return error_bars.with_sigma(spec, sigma)
+
+    def _describe_sigma(self, spec: Spec) -> str | None:
+        from_cells = not (self._sigma or self._weights)
+        self._notes += error_bars.cell_notes(spec, list(self._bars(spec)), used=from_cells)
+        self._notes += error_bars.weights_hints(self._weights)
+        if not spec.sigma:
+            return None
+        if from_cells:
+            return "from ±"
+        self._notes += error_bars.given_sigma_notes(spec)
+        return spelled(spec.sigma)
 
     def _want(self, key: Key, header: str) -> Want:
         return replace(Want.of(key, header), unit=self._units.get(header))

@@ -4,17 +4,18 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypedDict
 
 import numpy as np
 
 from slopewise.arrays import NO_ROWS, Array
 from slopewise.errors import DataError
+from slopewise.formula.expressions import braced
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sheet_cells import SheetCells
 from slopewise.tables.sources.stacked import Stack
-from slopewise.words import counted, quoted
+from slopewise.words import counted, exact, quoted
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 _ROW_OR_CELL = re.compile(r"[0-9]+:[^,]*[^,\s]|[^,\s]+")
@@ -36,6 +37,7 @@ class Options(FileOptions, total=False):
     units: Mapping[str, str] | None
     stack: str | Mapping[str, str | Sequence[str]] | None
     weights: Any
+    sigma: Any
     counts: str | None
     order: str | None
     label: str | None
@@ -71,6 +73,7 @@ class Request:
     file_options: ReadOptions = field(default_factory=ReadOptions)
     units: Mapping[str, str] = field(default_factory=dict)
     weights: str | None = None
+    sigma: str | None = None
     counts: str | None = None
     order: str | None = None
     label: str | None = None
@@ -87,7 +90,11 @@ class Request:
     @classmethod
     def of(cls, options: Mapping[str, Any], by: str | None = None) -> "Request":
         _refuse_unknown(options, Options.__annotations__)
-        for name in ("weights", "counts", "order", "label", "cluster"):
+        if isinstance(options.get("sigma"), Real):
+            options = {**options, "sigma": exact(float(options["sigma"]))}
+        if options.get("sigma") is not None and options.get("weights") is not None:
+            raise DataError("--sigma sets the weights itself. Leave out --weights or --sigma.")
+        for name in ("sigma", "weights", "counts", "order", "label", "cluster"):
             if not isinstance(options.get(name), str | None):
                 raise DataError(f"{name} names a column. Add the values to the table and name it.")
         without = options.get("without")
@@ -129,7 +136,7 @@ class Request:
             ("unit", f"{name}={unit}") for name, unit in self.units.items()
         ]
         repeated = ("counts", "order", "label", "by", "cluster", "errors", "level")
-        pairs += [("stack", self.stack)]
+        pairs += [("stack", self.stack), ("sigma", self.sigma and braced(self.sigma))]
         pairs += [(name, getattr(self, name)) for name in repeated]
         pairs += [("focus", term) for term in self.focus]
         # A scheduler changes where the work is done, not its result, and its address is private.

@@ -96,16 +96,17 @@ class Predictor:
         with np.errstate(all="ignore"):
             block = self._encoder.encode(known, target=False)
             coordinates, lengths, below = self._whitener.apply(block.matrix)
-            variances = lengths * model.noise**2
+            unit_noise, df = quoted.noise(model)
+            variances = lengths * unit_noise**2
             if quoted.matrix is not None:
                 full = self._whitener.full(coordinates)
                 variances = np.einsum("ij,ij->j", quoted.matrix @ full, full)
             if design.absorbed:
                 levels = design.absorbed.leverage(known.values, model.typical_weight)
-                variances += (levels / model.typical_weight - 1 / model.mass) * model.noise**2
+                variances += (levels / model.typical_weight - 1 / model.mass) * unit_noise**2
             noise, errors = self._noise(known, block, -below), np.sqrt(variances)
             mean = errors * quoted.multipliers()
-            high = np.hypot(mean, noise * t_multiplier(model.df, quoted.level))
+            high = np.hypot(mean, noise * t_multiplier(df, quoted.level))
             low = -high
             diagnosis = self.result.diagnosis
             if diagnosis and diagnosis.tails:
@@ -125,7 +126,7 @@ class Predictor:
 
     def _noise(self, chunk: Chunk, block: Block, fitted: Array) -> Array:
         model, diagnosis, setting = self.result.model, self.result.diagnosis, self.result.setting
-        noise = np.full(len(chunk), model.noise)
+        noise = np.full(len(chunk), self.result.quoted.noise(model)[0])
         if diagnosis and (profile := diagnosis.profile):
             noise = profile.at(block, fitted)
         if not setting.weights or self.lacks_weights:

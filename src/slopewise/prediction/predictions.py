@@ -88,7 +88,9 @@ class Forecast:
     @property
     def notes(self) -> list[str]:
         notes = [*self.table.notes, *(change.sentence for change in self.result.setting.changes)]
-        if self.predictor.lacks_weights:
+        if self.predictor.lacks_weights and self.result.setting.sigma:
+            notes.append("The new rows have no error bars, so each is taken to have a typical one.")
+        elif self.predictor.lacks_weights:
             notes.append("The new rows have no weights, so each is taken to have the average one.")
         if self.result.diagnosis is None:
             notes.append(

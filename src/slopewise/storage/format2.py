@@ -3,7 +3,10 @@
 A new field needs a default, for the files that lack it. Any other change needs a new version.
 """
 
+import math
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from slopewise.checks import finding
 from slopewise.checks.diagnosis import Diagnosis, Influence
@@ -108,8 +111,16 @@ _SOLUTION = record(
     exact=FLAG,
 )
 _MODEL = record(Model, design=_DESIGN, totals=_TOTALS, solution=_SOLUTION)
+
+
+def _covariance(**fields: Any) -> Covariance:
+    """JSON has no infinity, which is what known error bars have for degrees of freedom."""
+    read = Covariance(**fields)
+    return replace(read, df=math.inf) if read.is_known else read
+
+
 _COVARIANCE = record(
-    Covariance,
+    _covariance,
     method=TEXT,
     df=NUMBER,
     matrix=optional(ARRAY),
@@ -117,6 +128,7 @@ _COVARIANCE = record(
     cluster=optional(record(Cluster, column=TEXT, groups=WHOLE)),
     freedom=optional(record(Freedom, directions=ARRAY, dfs=ARRAY)),
     level=NUMBER,
+    known_noise=optional(NUMBER),
 )
 _PHRASE: Codec = many(
     one_of(
@@ -176,6 +188,7 @@ _SETTING = record(
     notes=_TEXTS,
     changes=many(_CHANGE),
     least_squares=FLAG,
+    sigma=_MAYBE_TEXT,
 )
 CONTENT = record(
     Result, model=_MODEL, quoted=_COVARIANCE, diagnosis=optional(_DIAGNOSIS), setting=_SETTING

@@ -58,6 +58,10 @@ class Headers:
     def __contains__(self, name: str) -> bool:
         return bool(self._matches(name))
 
+    def among(self, names: Sequence[str]) -> list[str]:
+        """The headers that answer to any of these names."""
+        return list(dict.fromkeys(header for name in names for header in self._matches(name)))
+
     def find(self, name: str) -> str:
         matches = self._matches(name)
         if len(matches) == 1:

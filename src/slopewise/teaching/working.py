@@ -124,7 +124,9 @@ def work(fit: Result, line: str | None = None, *, flip: bool = False) -> Working
     if model.design.splines:
         raise FitError("A spline is too long to work by hand. Use a square, as in x + x^2.")
     if data.spec.weights or data.spec.counts:
-        raise FitError("A worked table counts every row once. Leave out the weights or counts.")
+        raise FitError(
+            "A worked table counts every row once. Leave out the weights, error bars or counts."
+        )
     sample, design = data.case.sample, model.design
     chunk = sample.chunk
 

@@ -57,6 +57,7 @@ def fit_document(result: Result) -> Document:
             "sums_of_squares own_shares cluster level gaps most_influential findings remedy "
             "unchecked equation notes undefined",
         ),
+        "chi_square": plain(result.chi_square),
         "conversions": plain(result.setting.changes),
     }
 

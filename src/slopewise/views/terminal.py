@@ -29,7 +29,8 @@ def heading(result: Result, *, r_squared: bool = False) -> str:
     parts = [words.shortened(result.formula, 200), words.counted(totals.rows, "row")]
     parts += [f"{totals.dropped.count:,} dropped"] if totals.dropped.count else []
     parts += [f"clustered by {result.cluster.column}"] if result.cluster else []
-    parts += [f"weights {setting.weights}"] if setting.weights else []
+    weighting = f"error bars {setting.sigma}" if setting.sigma else f"weights {setting.weights}"
+    parts += [weighting] if setting.weights else []
     parts += [f"{totals.observations:,.0f} by their counts"] if setting.counts else []
     if r_squared and result.r_squared is not None:
         parts.append(f"R² {words.r_squared(result.r_squared)}")

@@ -44,6 +44,8 @@ class Trial:
     def after(self, step: Step) -> "Trial | None":
         if step.formula == self.case.spec.formula and not step.weights:
             return None
+        if self.case.spec.sigma and step.formula.target != self.case.spec.formula.target:
+            return None  # The error bars are those of the target as it is.
         weights = parse_expression(step.weights) if step.weights else self.case.spec.weights
         spec = replace(self.case.spec, formula=step.formula, weights=weights)
         trial = self._under(spec, (*self.steps, step))

@@ -29,6 +29,7 @@ _FILES = {
     "pile": 54,
     "lost_rows": 56,
     "missing_code": 5,
+    "error_bars": 65,
 }
 _RANKED = [(import_module(f"{__name__}.{name}").RULE, rank) for name, rank in _FILES.items()]
 RULES: dict[str, Rule] = {rule.kind: rule for rule, _ in _RANKED}

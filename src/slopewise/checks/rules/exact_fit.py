@@ -7,7 +7,7 @@ from slopewise.inference.covariance import Covariance
 from slopewise.model.model import Model
 
 
-def _findings(model: Model, _: Covariance) -> list[Evidence]:
+def _findings(model: Model, quoted: Covariance) -> list[Evidence]:
     if not model.solution.exact:
         return []
     target = model.design.target_name
@@ -22,9 +22,10 @@ def _findings(model: Model, _: Covariance) -> list[Evidence]:
         sentence = f"{headline}, so there is nothing to explain and no R². Check the column."
     else:
         headline = f"{target} is an exact formula of the features"
+        so = "" if quoted.is_known else ", so there are no p-values and the intervals have no width"
         sentence = (
-            "Every row lies exactly on the fit, so there are no p-values and the intervals have no "
-            f"width. Measurements never do that: check whether {target} was calculated from the "
+            f"Every row lies exactly on the fit{so}. "
+            f"Measurements never do that: check whether {target} was calculated from the "
             "features, or one of them from it."
         )
     return [Evidence(RULE.kind, "warning", headline, sentence)]

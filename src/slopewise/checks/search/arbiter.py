@@ -102,12 +102,15 @@ class Arbiter:
 
     @property
     def profile(self) -> NoiseProfile | None:
+        if self.covariances.is_known:
+            return None
         return next((advice.profile for advice in self.recommendations if advice.profile), None)
 
     @cached_property
     def tails(self) -> Tails | None:
         model = self.case.model
-        return tails_of(model, self.case.sample, self.profile) if model.has_noise else None
+        estimated = model.has_noise and not self.covariances.is_known
+        return tails_of(model, self.case.sample, self.profile) if estimated else None
 
     @cached_property
     def hc3(self) -> Covariance:

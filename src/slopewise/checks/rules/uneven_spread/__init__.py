@@ -53,13 +53,14 @@ def _report(
     if symptom and variance.matters:
         outcome.append(" It is probably a symptom of another finding.")
     # With few rows, the largest decides HC3's answer; only weights allow for such errors.
-    allowed = arbiter.quoted.matrix is not None and not variance.proportional
+    robust = arbiter.quoted.matrix is not None and not arbiter.quoted.is_known
+    allowed = robust and not variance.proportional
     yield Evidence(RULE.kind, level, headline, phrase, terms, outcome=outcome, allowed_for=allowed)
 
 
 def _allowance(arbiter: Arbiter) -> str:
     model, quoted = arbiter.case.model, arbiter.quoted
-    if quoted.matrix is None:
+    if quoted.matrix is None or quoted.is_known:
         return not_allowed_for(model, quoted, arbiter.hc3, "--errors HC3")
     sentence = f" The intervals and p-values allow for that ({quoted.method})"
     widths = quoted.against_classical(model)[model.telling]
