@@ -70,7 +70,7 @@ def test_two_rows_have_intervals():
     assert errors(fit) == pytest.approx([0.3, 0.5])
     assert fit.coefficients[1].p_value == pytest.approx(2 * stats.norm.sf(4))
     assert fit.chi_square.p_value is None
-    assert "No row is left over" in " ".join(fit.notes)
+    assert "no row to spare" in fit.r_squared_sentence
 
 
 def test_absorbed_effects_agree_with_listed_ones():
@@ -161,3 +161,10 @@ def test_weights_are_said_to_be_relative_and_error_bars_get_a_hint(name, hinted)
     notes = " ".join(slopewise.fit("y ~ x", data | {name: data["s"]}, weights=name).notes)
     assert "only relative" in notes
     assert (f"--sigma {name}" in notes) == hinted
+
+
+def test_groups_slopes_are_compared_by_their_error_bars():
+    data = measured(20, stretch=4) | {"g": list("ab") * 10}
+    groups = slopewise.fit("y ~ x", data, sigma="s", by="g")
+    interaction = slopewise.fit("y ~ x*g", data, sigma="s").coefficients[-1]
+    assert groups.slopes[0].p_value == pytest.approx(interaction.p_value)

@@ -14,6 +14,8 @@ from slopewise.model.model import Model
 
 LEVEL = 0.95
 KNOWN = "sigma"
+# With so many degrees of freedom t is z and F is χ². Neither JSON nor SciPy's F takes infinity.
+CERTAIN = 1e12
 
 
 @lru_cache(maxsize=256)
@@ -73,7 +75,7 @@ class Covariance:
     def known(cls, model: Model, level: float) -> "Covariance":
         """For a model as fitted, with weights of 1 / sigma². Nothing is estimated, so t is z."""
         noise = model.design.target.scale
-        return cls(KNOWN, math.inf, noise**2 * np.eye(model.rank), level=level, known_noise=noise)
+        return cls(KNOWN, CERTAIN, noise**2 * np.eye(model.rank), level=level, known_noise=noise)
 
     @property
     def is_known(self) -> bool:
@@ -82,7 +84,7 @@ class Covariance:
     def noise(self, model: Model) -> tuple[float, float]:
         """The working SD of a row of weight 1, and its degrees of freedom."""
         if self.is_known and self.known_noise:
-            return self.known_noise, math.inf
+            return self.known_noise, self.df
         return model.noise, model.df
 
     def errors(self, model: Model, loadings: Array) -> Array:

@@ -50,7 +50,7 @@ def one_column(values: Any) -> Any:
 
 
 def naming_weights(columns: dict[str, Any], options: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Weights or error bars that were given as values join the columns, and the options name them."""
+    """Weights or error bars given as values join the columns, and the options name them."""
     for option, stem in (("weights", "weight"), ("sigma", "sigma")):
         given = options.get(option)
         if not isinstance(given, str | None) and (option == "weights" or np.ndim(given)):

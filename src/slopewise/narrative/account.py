@@ -16,7 +16,7 @@ from slopewise.inference.covariance import Cluster, Covariance
 from slopewise.model import submodels
 from slopewise.model.model import Model
 from slopewise.narrative import parts, summaries
-from slopewise.narrative.error_bars import weighting_sentence
+from slopewise.narrative.error_bars import chi_square_clause, weighting_sentence
 from slopewise.narrative.quantities import coefficient_unit, rendered
 from slopewise.narrative.sentences import Narrator
 from slopewise.narrative.setting import Setting
@@ -203,7 +203,10 @@ class Account:
     def r_squared_sentence(self) -> str:
         scatter = summaries.scatter_sentence(self.model, weighted=self.setting.weights is not None)
         share = summaries.r_squared_sentence(self.model, self.held_out_r_squared)
-        return f"{share} {scatter}".strip()
+        bars = (
+            f" The error bars give {chi_square_clause(test)}." if (test := self.chi_square) else ""
+        )
+        return f"{share} {scatter}".strip() + bars
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -225,9 +228,7 @@ class Account:
             origins.append(f"Not used from the sheet: {cells.named(lost.rows, lost.count)}.")
         own_levels = summaries.own_levels_sentence(self.model, self.quoted)
         stated = *self.setting.notes, *origins, dropped, absorbed, errors, own_levels, *converted
-        weights = weighting_sentence(
-            self.chi_square, self.quoted, weighted=bool(self.setting.weights)
-        )
+        weights = weighting_sentence(self.quoted, weighted=bool(self.setting.weights))
         return tuple(filter(None, (weights, *stated)))
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise import words
+from slopewise import special, words
 from slopewise.arrays import defined
 from slopewise.checks.search.chance import surprise
 from slopewise.errors import FitError, FormulaError
@@ -123,22 +123,25 @@ def _compared(
     slopes, unit_errors = own[np.isfinite(own[:, 0])].T
     squares = sum(model.squares_in_target_units(model.residual) for model in models)
     df = sum(model.df for model in models)
-    if len(slopes) < 2 or not df:
+    known = pooled.quoted.is_known
+    if len(slopes) < 2 or not (df or known):
         sentence = f"There are too few groups or rows to say whether the slopes of {term} differ."
         return SlopeComparison(term, defined(overall), None, None, sentence), None
     precision = 1 / np.square(unit_errors)
     within = float(slopes @ precision / precision.sum())
     gain = float(np.square(slopes - within) @ precision)
     p_value = float(np.ptp(slopes) <= 1e-12 * np.abs(slopes).max())
-    if squares:
+    if known:
+        p_value = float(special.chdtrc(len(slopes) - 1, gain))
+    elif squares:
         p_value = math.exp(-surprise(gain, len(slopes) - 1, squares + gain, df + len(slopes) - 1))
     sentence = (
         f"The slopes of {term} {'differ' if p_value < DIFFER else 'do not clearly differ'} between "
         f"the groups: they run from {words.number(slopes.min())} to {words.number(slopes.max())} "
-        f"(F test, {words.chance(p_value)})."
+        f"({'χ²' if known else 'F'} test, {words.chance(p_value)})."
     )
     comparison = SlopeComparison(term, defined(overall), within, p_value, sentence)
-    error = math.sqrt(squares / df / precision.sum())
+    error = math.sqrt((1 if known else squares / df) / precision.sum())
     agreeing = int(np.count_nonzero(slopes * within > 0))
     if not (overall * within < 0 and abs(within) >= _CLEAR * error and 2 * agreeing > len(slopes)):
         return comparison, None
@@ -155,7 +158,7 @@ def _slope_in(result: Result, term: str) -> tuple[float, float]:
     """With its error for a residual SD of 1, enlarged as much as its quoted interval is."""
     model, quoted, place = result.model, result.quoted, result.model.place_of[term]
     error = model.design.target.working_size(model.unit_errors[place])
-    if quoted.matrix is not None and np.isfinite(error):
+    if quoted.matrix is not None and not quoted.is_known and np.isfinite(error):
         margin = quoted.margins(model, model.loadings[[place]])[0]
         error *= margin / model.std_errors[place] / t_multiplier(model.df, quoted.level)
     return model.estimates[place], error

@@ -3,10 +3,7 @@
 A new field needs a default, for the files that lack it. Any other change needs a new version.
 """
 
-import math
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from slopewise.checks import finding
 from slopewise.checks.diagnosis import Diagnosis, Influence
@@ -111,16 +108,8 @@ _SOLUTION = record(
     exact=FLAG,
 )
 _MODEL = record(Model, design=_DESIGN, totals=_TOTALS, solution=_SOLUTION)
-
-
-def _covariance(**fields: Any) -> Covariance:
-    """JSON has no infinity, which is what known error bars have for degrees of freedom."""
-    read = Covariance(**fields)
-    return replace(read, df=math.inf) if read.is_known else read
-
-
 _COVARIANCE = record(
-    _covariance,
+    Covariance,
     method=TEXT,
     df=NUMBER,
     matrix=optional(ARRAY),

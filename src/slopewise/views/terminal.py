@@ -10,6 +10,7 @@ from slopewise.checks.rules import rule_for
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
+from slopewise.narrative.error_bars import chi_square_clause
 from slopewise.narrative.parts import Finding, Remedy, Verdict
 from slopewise.narrative.reading import Reading
 from slopewise.pipeline.result import Result
@@ -36,6 +37,7 @@ def heading(result: Result, *, r_squared: bool = False) -> str:
         parts.append(f"R² {words.r_squared(result.r_squared)}")
         if result.within_r_squared is not None:
             parts[-1] += f" ({words.r_squared(result.within_r_squared)} within)"
+    parts += [chi_square_clause(result.chi_square)] if r_squared and result.chi_square else []
     return ", ".join(parts)
 
 
