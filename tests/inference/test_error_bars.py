@@ -168,3 +168,14 @@ def test_groups_slopes_are_compared_by_their_error_bars():
     groups = slopewise.fit("y ~ x", data, sigma="s", by="g")
     interaction = slopewise.fit("y ~ x*g", data, sigma="s").coefficients[-1]
     assert groups.slopes[0].p_value == pytest.approx(interaction.p_value)
+
+
+@pytest.mark.parametrize("checks", [True, False])
+def test_stacked_cells_with_one_error_bar_throughout(checks):
+    wide = {
+        "x": [1, 2, 3],
+        "a": ["2 ± 0.5", "4 ± 0.5", "6.5 ± 0.5"],
+        "b": ["2.2 ± 0.5", None, "6 ± 0.5"],
+    }
+    fit = slopewise.fit("y ~ x", wide, stack="y=a,b", checks=checks)
+    assert errors(fit)[1] == pytest.approx(0.25)

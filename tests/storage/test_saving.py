@@ -81,6 +81,7 @@ def test_format_1_opens_whole(name):
     document = fit.to_dict()
     for coefficient in document["coefficients"]:
         coefficient["std_error"] = coefficient.pop("classical_std_error")
+    assert document.pop("chi_square") is None
     assert document.pop("cluster") is document.pop("within_r_squared") is None
     assert document.pop("remedy") is None
     assert document.pop("level") == 0.95
@@ -88,7 +89,7 @@ def test_format_1_opens_whole(name):
     for added in ("classical_std_error", "cluster", "within_r_squared", "wald_f"):
         document["undefined"].pop(added, None)
     newer = {"season", "clustering", "temperature-scale", "long-tail"}
-    newer |= {"no-intercept", "wrong-tool", "pile", "lost-rows", "missing-code"}
+    newer |= {"no-intercept", "wrong-tool", "pile", "lost-rows", "missing-code", "error-bars"}
     document["unchecked"] = [each for each in document["unchecked"] if each["kind"] not in newer]
     # Sentences are worded and rounded on opening; a finding's own words come from the file.
     assert_same(document, expected["fit"], skip=("sentence", "r_squared_sentence"))

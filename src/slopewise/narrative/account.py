@@ -203,9 +203,8 @@ class Account:
     def r_squared_sentence(self) -> str:
         scatter = summaries.scatter_sentence(self.model, weighted=self.setting.weights is not None)
         share = summaries.r_squared_sentence(self.model, self.held_out_r_squared)
-        bars = (
-            f" The error bars give {chi_square_clause(test)}." if (test := self.chi_square) else ""
-        )
+        test = self.chi_square
+        bars = f" The error bars give {chi_square_clause(test)}." if test else ""
         return f"{share} {scatter}".strip() + bars
 
     @property

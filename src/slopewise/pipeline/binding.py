@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from slopewise import limits, words
 from slopewise.checks.case import Labeller
-from slopewise.errors import DataError, FormulaError, LimitError, UnitError
+from slopewise.errors import DataError, FormulaError, LimitError, SlopewiseError, UnitError
 from slopewise.formula.expressions import (
     Expression,
     Name,
@@ -34,8 +37,8 @@ from slopewise.tables.loading import load, typed_cells, with_wanted
 from slopewise.tables.names import aliases
 from slopewise.tables.sheet_cells import SheetCells
 from slopewise.tables.sources.opening import open_source
-from slopewise.tables.sources.plus_minus import PlusMinusSource, with_error_bars
-from slopewise.tables.sources.source import Source
+from slopewise.tables.sources.plus_minus import PlusMinusSource, paired_among
+from slopewise.tables.sources.source import HEAD_ROWS, Source
 from slopewise.tables.sources.stacked import StackedSource
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.notation import Want
@@ -75,9 +78,20 @@ def bind(data: Any, formulas: Sequence[str | None], request: Request) -> Bound:
     if stack:
         source = StackedSource(source, stack)
         cells = SheetCells(source.levels)
-    source = with_error_bars(source, source.headers.among(names) if names else source.usable[:100])
+    headers = source.headers.among(names) if names else source.usable[:100]
     with cells.placing_faults():
-        return _Binder(source, request, cells).bind(formulas)
+        # Cells with a ± are looked for only once text is met, which spares most files a reading.
+        try:
+            bound = _Binder(source, request, cells).bind(formulas)
+        except SlopewiseError:
+            if not (paired := paired_among(headers, source.head)):
+                raise
+        else:
+            table, texts = bound.table, bound.table.unsettled
+            head = partial(table.cells, rows=np.arange(1, min(HEAD_ROWS, table.length) + 1))
+            if not (paired := paired_among([h for h in headers if h in texts], head)):
+                return bound
+        return _Binder(PlusMinusSource(source, paired), request, cells).bind(formulas)
 
 
 class _Binder:

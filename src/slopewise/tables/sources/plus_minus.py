@@ -1,7 +1,7 @@
 """Cells such as "2.01 ± 0.05", read as a column of values and a column of error bars."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -25,11 +25,10 @@ _SHARED = (
 _SEEN = 50
 
 
-def with_error_bars(source: Source, headers: Sequence[str]) -> Source:
-    """The source itself, unless most cells of one of these columns have a ±."""
-    start = source.head(headers).cells if headers else {}
-    paired = [header for header in headers if _is_paired(start[header])]
-    return PlusMinusSource(source, paired) if paired else source
+def paired_among(headers: Sequence[str], head: Callable[[Sequence[str]], Piece]) -> list[str]:
+    """The columns in which most of the first cells have a ±."""
+    start = head(headers).cells if headers else {}
+    return [header for header in headers if _is_paired(start[header])]
 
 
 def _is_paired(cells: Cells) -> bool:
