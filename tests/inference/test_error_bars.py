@@ -179,3 +179,12 @@ def test_stacked_cells_with_one_error_bar_throughout(checks):
     }
     fit = slopewise.fit("y ~ x", wide, stack="y=a,b", checks=checks)
     assert errors(fit)[1] == pytest.approx(0.25)
+
+
+def test_a_percentage_after_the_sign_is_refused_with_a_way_that_works():
+    data = {"x": [0, 1], "y": ["6 ± 5%", "8 ± 5%"]}
+    with pytest.raises(SlopewiseError, match=r"y\*\{y ±\}/100"):
+        slopewise.fit("y ~ x", data)
+    fit = slopewise.fit("y ~ x", data, sigma="y*{y ±}/100")
+    assert errors(fit) == pytest.approx([0.3, 0.5])
+    assert "not used" not in " ".join(fit.notes)

@@ -91,6 +91,7 @@ def test_format_1_opens_whole(name):
     newer = {"season", "clustering", "temperature-scale", "long-tail"}
     newer |= {"no-intercept", "wrong-tool", "pile", "lost-rows", "missing-code", "error-bars"}
     document["unchecked"] = [each for each in document["unchecked"] if each["kind"] not in newer]
+    document["notes"] = [note for note in document["notes"] if "only relative" not in note]
     # Sentences are worded and rounded on opening; a finding's own words come from the file.
     assert_same(document, expected["fit"], skip=("sentence", "r_squared_sentence"))
     for ours, theirs in zip(document["findings"], expected["fit"]["findings"], strict=True):

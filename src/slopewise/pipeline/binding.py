@@ -206,7 +206,8 @@ class _Binder:
 
     def _describe_sigma(self, spec: Spec) -> str | None:
         from_cells = not (self._sigma or self._weights)
-        self._notes += error_bars.cell_notes(spec, list(self._bars(spec)), used=from_cells)
+        paired = [n for n, bars in self._bars(spec).items() if from_cells or bars not in spec.keys]
+        self._notes += error_bars.cell_notes(spec, paired, used=from_cells)
         self._notes += error_bars.weights_hints(self._weights)
         if not spec.sigma:
             return None
