@@ -74,7 +74,7 @@ class Covariance:
     @classmethod
     def known(cls, model: Model, level: float) -> "Covariance":
         """For a model as fitted, with weights of 1 / sigma². Nothing is estimated, so t is z."""
-        noise = model.design.target.scale
+        noise = float(model.design.target.working_size(1.0))
         return cls(KNOWN, CERTAIN, noise**2 * np.eye(model.rank), level=level, known_noise=noise)
 
     @property
