@@ -10,6 +10,7 @@ from slopewise.caching import cached_property
 from slopewise.checks.diagnosis import Diagnosis
 from slopewise.checks.finding import Evidence, Proposal, Refit, Unchecked
 from slopewise.checks.rules import RANKS, rule_for
+from slopewise.inference.chi_square import ChiSquare, chi_square
 from slopewise.inference.coefficients import coefficient_table
 from slopewise.inference.covariance import Cluster, Covariance
 from slopewise.model import submodels
@@ -17,6 +18,7 @@ from slopewise.model.categories import category_called
 from slopewise.model.model import Model
 from slopewise.narrative import parts, summaries
 from slopewise.narrative.answers import Answer, answer_if_possible, kept_by
+from slopewise.narrative.error_bars import chi_square_clause, weighting_sentence
 from slopewise.narrative.joint_tests import JointTest, of_several_terms, tested_jointly
 from slopewise.narrative.means import LevelMeans, PairDifference, level_means
 from slopewise.narrative.quantities import coefficient_unit, rendered
@@ -84,6 +86,10 @@ class Account:
     def wald_f(self) -> float | None:
         """The same test on the quoted errors."""
         return defined(self.quoted.wald_f(self.model)) if self.setting.least_squares else None
+
+    @property
+    def chi_square(self) -> ChiSquare | None:
+        return chi_square(self.model, self.quoted)
 
     @property
     def sums_of_squares(self) -> parts.SumsOfSquares:
@@ -221,7 +227,9 @@ class Account:
     def r_squared_sentence(self) -> str:
         scatter = summaries.scatter_sentence(self.model, weighted=self.setting.weights is not None)
         share = summaries.r_squared_sentence(self.model, self.held_out_r_squared)
-        return f"{share} {scatter}".strip()
+        test = self.chi_square
+        bars = f" The error bars give {chi_square_clause(test)}." if test else ""
+        return f"{share} {scatter}".strip() + bars
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -243,7 +251,8 @@ class Account:
             origins.append(f"Not used from the sheet: {cells.named(lost.rows, lost.count)}.")
         own_levels = summaries.own_levels_sentence(self.model, self.quoted)
         stated = *self.setting.notes, *origins, dropped, absorbed, errors, own_levels, *converted
-        return tuple(filter(None, stated))
+        weights = weighting_sentence(self.quoted, weighted=bool(self.setting.weights))
+        return tuple(filter(None, (weights, *stated)))
 
     @property
     def undefined(self) -> dict[str, str]:

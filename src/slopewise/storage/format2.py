@@ -117,6 +117,7 @@ _COVARIANCE = record(
     cluster=optional(record(Cluster, column=TEXT, groups=WHOLE)),
     freedom=optional(record(Freedom, directions=ARRAY, dfs=ARRAY)),
     level=NUMBER,
+    known_noise=optional(NUMBER),
 )
 _PHRASE: Codec = many(
     one_of(
@@ -179,6 +180,7 @@ _SETTING = record(
     least_squares=FLAG,
     asks=_TEXTS,
     recovery=optional(record(Recovery, tolerance=NUMBER, failed=WHOLE, working_range=many(NUMBER))),
+    sigma=_MAYBE_TEXT,
 )
 CONTENT = record(
     Result, model=_MODEL, quoted=_COVARIANCE, diagnosis=optional(_DIAGNOSIS), setting=_SETTING

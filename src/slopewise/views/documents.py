@@ -61,6 +61,7 @@ def fit_document(result: Result) -> Document:
         "answers": plain(result.answers),
         "joint_tests": plain(result.joint_tests),
         **means_document(result.level_means),
+        "chi_square": plain(result.chi_square),
         "conversions": plain(result.setting.changes),
     }
 
