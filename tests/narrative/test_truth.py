@@ -115,7 +115,9 @@ def test_celsius_under_a_reciprocal_is_a_warning_and_converting_refits(tmp_path)
     assert estimates(fit.convert(T="K")) == pytest.approx(truth)
     assert estimates(fit.convert(T="°F").convert(T="K")) == pytest.approx(truth)
     assert not warned(fit.convert(T="K"))
-    assert fit.convert(T="K").predict({"T": 300})[0].estimate == pytest.approx(truth @ [1, 1 / 300])
+    assert fit.convert(T="K").predict({"T": 300})[0].estimate == pytest.approx(
+        np.exp(truth @ [1, 1 / 300])
+    )
     fit.save(tmp_path / "model.json")
     with pytest.raises(slopewise.UnitError, match="holds no rows to fit again"):
         slopewise.load(tmp_path / "model.json").convert(T="K")

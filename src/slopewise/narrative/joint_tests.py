@@ -16,6 +16,7 @@ class JointTest:
     f_statistic: float | None
     df: int
     df_residual: float | None
+    """None for known error bars, which need no estimate."""
     p_value: float | None
     sentence: str
 
@@ -36,5 +37,8 @@ def tested_jointly(model: Model, quoted: Covariance, key: Key) -> JointTest:
         elif not (model.has_noise and quoted.df):
             reason = "the fit has no errors to test it with"
         sentence = f"{key} cannot be tested as a whole: {reason}."
-    statistic, df = defined(test.f_statistic), defined(test.df_residual)
+    statistic, df = (
+        defined(test.f_statistic),
+        None if quoted.is_known else defined(test.df_residual),
+    )
     return JointTest(str(key), statistic, test.df, df, p_value, sentence)

@@ -28,7 +28,8 @@ class NestedTest:
     larger: int
     """Places among the models, from 0."""
     f_statistic: float | None
-    df: tuple[int, float]
+    df: tuple[int, float | None]
+    """The second is None for known error bars."""
     p_value: float | None
     method: str
     sentence: str
@@ -68,12 +69,15 @@ def _tests_of(results: Sequence[Result], larger: int, others: list[int]) -> Iter
         if statistic is not None:
             p_value = float(special.fdtrc(added, df, statistic))
             clear = p_value < 1 - quoted.level
+            test = f"F = {words.number(statistic)} on {added} and {df:,.{1 if df % 1 else 0}f}"
+            if quoted.is_known:
+                test = f"χ² = {words.number(statistic * added)} on {added}"
             sentence = (
                 f"{lead}, and gains {'more' if clear else 'no more'} than chance would give "
-                f"(F = {words.number(statistic)} on {added} and {df:,.{1 if df % 1 else 0}f} "
-                f"degrees of freedom, {words.chance(p_value)}, {quoted.method} errors)."
+                f"({test} degrees of freedom, {words.chance(p_value)}, {quoted.method} errors)."
             )
-        yield NestedTest(smaller, larger, statistic, (added, df), p_value, quoted.method, sentence)
+        dfs = added, None if quoted.is_known else df
+        yield NestedTest(smaller, larger, statistic, dfs, p_value, quoted.method, sentence)
 
 
 def _absorbed(model: Model) -> set[str]:

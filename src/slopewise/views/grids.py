@@ -52,7 +52,8 @@ def p_cell(value: float | None) -> str:
 
 
 def _term_head(result: Result) -> list[str]:
-    method = "" if result.quoted.method == "classical" else f"{result.quoted.method} "
+    plain = result.quoted.method == "classical" or result.quoted.is_known
+    method = "" if plain else f"{result.quoted.method} "
     return ["term", "estimate", "std error", f"{result.quoted.percent} {method}interval", "p"]
 
 
@@ -62,7 +63,8 @@ def _term_row(c: Coefficient) -> list[str]:
 
 
 def term_grid(result: Result, most: int | None = None, *, full: bool = False) -> Grid:
-    method = "" if result.quoted.method == "classical" else f"{result.quoted.method} "
+    plain = result.quoted.method == "classical" or result.quoted.is_known
+    method = "" if plain else f"{result.quoted.method} "
     design = result.model.design
     several = len(design.features) > 1 and len(design.formula.terms) > 1
     head = _term_head(result) + ["alone", "standardized"] * several + ["unit"] * full

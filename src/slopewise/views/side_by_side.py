@@ -44,7 +44,7 @@ class SideBySide:
         measures = [
             *self._row("Errors", _kind_of_error),
             *self._row("Clusters", lambda r: f"{r.cluster.groups:,}" if r.cluster else ""),
-            *self._row("Weights", lambda r: r.setting.weights or ""),
+            *self._row("Weights", lambda r: "" if r.setting.sigma else r.setting.weights or ""),
             *self._row("N", lambda r: f"{r.model.totals.observations:,.0f}"),
             *self._row("Rows dropped", _dropped),
             *self._row("R²", lambda r: share_cell(r.r_squared)),
@@ -134,8 +134,10 @@ def _kind_of_error(result: Result) -> str:
 
 def _with_units(result: Result, name: str, keys: tuple[Key, ...]) -> str:
     columns = result.model.design.variables
-    units = [unit for key in keys if (unit := columns[key].unit) and f"({unit})" not in name]
-    return f"{name} ({', '.join(units)})" if units else name
+    units = {key: unit for key in keys if (unit := columns[key].unit) and f"({unit})" not in name}
+    # The unit is the column's, and not that of its log or its square.
+    stated = (unit if key == name else f"{key} in {unit}" for key, unit in units.items())
+    return f"{name} ({', '.join(stated)})" if units else name
 
 
 def _target(result: Result) -> str:
