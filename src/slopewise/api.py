@@ -60,6 +60,9 @@ def fit(
         from slopewise.pipeline.converting import before_fitting
 
         bound, convert = before_fitting(bound, convert)
+        # Questions that come with a conversion are in the new units.
+        staged = ((text, len(convert)) for text in bound.setting.asks)
+        bound = replace(bound, setting=bound.setting.with_asks(staged))
     if by is None:
         result: Fit | Groups = Fit.of(fit_first(bound, request))
     else:

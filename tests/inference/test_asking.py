@@ -156,12 +156,44 @@ def test_a_term_with_the_name_of_a_function(table):
     assert fit.ask("exp(exp)").estimate == pytest.approx(np.exp(fit.coefficients["exp"].estimate))
 
 
-def test_a_refit_keeps_the_questions_it_can_answer():
-    x = np.arange(1.0, 61)
-    data = {"x": x, "y": 5 * np.log(x) + np.random.default_rng(0).normal(0, 0.1, 60)}
-    fit = slopewise.fit("y ~ x", data, ask=["x", "2*Intercept"])
-    assert fit.remedy.command.endswith('"y ~ log(x)" --ask "2*Intercept"')
-    assert [answer.estimate is None for answer in fit.refit().answers] == [True, False]
+def test_a_refit_keeps_only_questions_that_mean_the_same():
+    random, x = np.random.default_rng(0), np.arange(1.0, 61)
+    z = random.normal(size=60)
+    data = {"x": x, "z": z, "y": 5 * np.log(x) + z + random.normal(0, 0.1, 60)}
+    fit = slopewise.fit("y ~ x + z", data, ask=["x", "2*Intercept", "2*z"])
+    assert fit.remedy.command.endswith('z" --ask "2*z"')
+    assert [answer.expression for answer in fit.refit().answers] == ["2*z"]
+
+
+def test_values_are_converted_or_refused():
+    fit = slopewise.fit("T^2 ~ L", EXAMPLES / "pendulum.csv", checks=False)
+    bare = fit.ask("4*pi^2/L = 9.81")
+    assert "from 9.81 m/s²" in bare.sentence
+    assert fit.ask("4*pi^2/L = 981[cm/s^2]").p_value == pytest.approx(bare.p_value)
+    assert fit.ask("L - 0.04[s^2/cm]").estimate == pytest.approx(fit.ask("L - 4").estimate)
+    for text in ("L = 4[kg]", "L + 4[kg]"):
+        with pytest.raises(FormulaError, match="cannot match"):
+            fit.ask(text)
+
+
+def test_a_conversion_changes_no_conclusion(table, tmp_path):
+    asks, units = ["-a/(2*a^2) = 8", "Intercept - 3 = 1"], {"a": "°C", "y": "V"}
+    fit = slopewise.fit("y ~ a + a^2 + b", table, ask=asks, units=units, checks=False)
+    fit.convert({"a": "K"}).save(tmp_path / "model.json")
+    later = slopewise.load(tmp_path / "model.json").convert({"y": "mV"})
+    for old, new in zip(fit.answers, later.answers, strict=True):
+        assert (new.estimate, new.p_value) == pytest.approx((old.estimate, old.p_value))
+    both = slopewise.fit("y ~ b", table, ask="b = 1", units=units, convert={"y": "mV"})
+    assert both.answers[0] == both.ask("b = 1")
+
+
+def test_monotone_functions_and_baselines(table):
+    fit = slopewise.fit("log(y) ~ log(a) + g", table, checks=False)
+    own, ratio = fit.coefficients["g[q]"], fit.ask("100*(exp(g[q] - g[p]) - 1) = 0")
+    assert ratio.interval == pytest.approx(100 * np.expm1(own.interval))
+    assert ratio.p_value == pytest.approx(own.p_value)
+    assert "by definition" in fit.ask("g[p]").sentence
+    assert fit.ask("log(a)").unit is None
 
 
 def test_a_redundant_term_has_no_answer(table):

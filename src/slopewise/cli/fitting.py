@@ -46,9 +46,10 @@ def _converted(result: Any, rounds: list[dict[str, str]]) -> Any:
 
 
 def _loaded(path: str, given: o.Given) -> Any:
-    fit = slopewise.load(path).asking(given.get("ask") or ())
+    fit = slopewise.load(path)
     fit = fit.with_means(given["means"]) if given.get("means") else fit
-    return _converted(fit.at_level(given["level"]) if given["level"] else fit, _conversions(given))
+    fit = _converted(fit.at_level(given["level"]) if given["level"] else fit, _conversions(given))
+    return fit.asking(given.get("ask") or ())
 
 
 def _is_saved(data: list[str], formula: str | None) -> bool:

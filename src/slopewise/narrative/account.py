@@ -17,7 +17,8 @@ from slopewise.model import submodels
 from slopewise.model.categories import category_called
 from slopewise.model.model import Model
 from slopewise.narrative import parts, summaries
-from slopewise.narrative.answers import Answer, answer_if_possible, kept_by
+from slopewise.narrative.answers import Answer, answer_before
+from slopewise.narrative.asking import kept_by
 from slopewise.narrative.error_bars import chi_square_clause, weighting_sentence
 from slopewise.narrative.joint_tests import JointTest, of_several_terms, tested_jointly
 from slopewise.narrative.means import LevelMeans, PairDifference, level_means
@@ -124,7 +125,8 @@ class Account:
 
     @cached_property
     def answers(self) -> tuple[Answer, ...]:
-        return tuple(answer_if_possible(self.model, self.quoted, q) for q in self.setting.asks)
+        staged, changes = self.setting.staged_asks, self.setting.changes
+        return tuple(answer_before(self.model, self.quoted, q, changes[n:]) for q, n in staged)
 
     @cached_property
     def joint_tests(self) -> tuple[JointTest, ...]:
@@ -187,7 +189,7 @@ class Account:
         model = refit.model if isinstance(refit, Refit) else None
         terms = (model or self.model).names
         estimates = all_defined(model.estimates[model.design.first :]) if model else None
-        setting = replace(self.setting, asks=kept_by(refit, self.model, self.setting.asks))
+        setting = kept_by(refit, self.model, self.setting)
         return parts.Remedy(
             refit.formula.text,
             refit.without,

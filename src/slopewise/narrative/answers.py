@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slopewise import words
 from slopewise.arrays import defined
-from slopewise.checks.finding import Proposal, Refit
 from slopewise.errors import FormulaError
 from slopewise.formula.expressions import Binary, Call, Expression, Number, columns_of, spelled
-from slopewise.formula.questions import Question, parse_question
+from slopewise.formula.questions import Question
 from slopewise.inference.covariance import Covariance
-from slopewise.inference.delta import Delta, Estimated
+from slopewise.inference.delta import Delta
+from slopewise.inference.monotone import carried
+from slopewise.model.conversion import converted
 from slopewise.model.model import Model
-from slopewise.narrative.answer_units import answer_unit
+from slopewise.narrative.answer_units import in_one_unit
+from slopewise.narrative.asking import baseline_terms, question_of, terms_of
+from slopewise.units.changes import Change
 from slopewise.units.labels import with_unit
 
 # With a denominator's margin beyond this share of it, a ratio's true interval is lopsided.
@@ -37,9 +40,10 @@ class Answer:
 
 
 def answer(model: Model, quoted: Covariance, text: str) -> Answer:
-    question = parse_question(text, model.names)
-    delta = Delta(model, quoted, {name: held[0] for name, held in question.constants.items()})
-    found, unit = delta.estimated(question.quantity), answer_unit(model, question)
+    question, unit = in_one_unit(model, question_of(model, text))
+    constants = {name: held[0] for name, held in question.constants.items()}
+    delta = Delta(model, quoted, constants | dict.fromkeys(baseline_terms(model), 0.0))
+    found = delta.estimated(question.quantity)
     against = None if question.against is None else float(delta.value(question.against))
     if against is not None and not math.isfinite(against):
         raise FormulaError(f"The value to test against in {words.quoted(text)} is undefined.")
@@ -47,6 +51,9 @@ def answer(model: Model, quoted: Covariance, text: str) -> Answer:
         return Answer(text, unit=unit, sentence=_why_no_value(model, question))
     shown = with_unit(words.measured(found.value, defined(found.margin)), unit)
     opening, error = f"{question.subject} is {shown}", defined(found.error)
+    if not delta.varies(question.quantity):
+        sentence = f"{opening} by definition: a baseline level counts as zero."
+        return Answer(text, found.value, unit=unit, sentence=sentence)
     if not found.margin > 0:
         sentence = f"{opening}, with no interval, since its error cannot be estimated."
         return Answer(text, found.value, error, unit=unit, sentence=sentence)
@@ -58,15 +65,19 @@ def answer(model: Model, quoted: Covariance, text: str) -> Answer:
             f"zero.{untested}"
         )
         return Answer(text, found.value, error, unit=unit, sentence=sentence)
-    interval = found.value - found.margin, found.value + found.margin
+    ends = carried(delta, question.quantity)
+    interval, p_value = ends.interval, None
+    pole, looseness = _loosest_pole(delta, ends.core)
     said = [f"{opening} ({quoted.percent} interval {words.span(*interval)})."]
     if against is not None:
-        said.append(_test_sentence(found, against, quoted.level))
+        p_value = ends.p_value(against)
+        verb = "differs" if p_value < 1 - quoted.level else "does not clearly differ"
+        value = with_unit(words.number(against, 10), unit)
+        said.append(f"It {verb} from {value} ({words.chance(p_value)}).")
     if looseness > _LOOSE:
         said.append(f"The interval is only rough, because {pole} is not far from zero.")
-    if unit and (factor := next(_bare_factors(question.quantity), None)):
+    if unit and (factor := next(_bare_factors(question_of(model, text).quantity), None)):
         said.append(f"If {factor} has a unit, write {factor}[UNIT] to carry it through.")
-    p_value = None if against is None else defined(found.p_value(against))
     return Answer(text, found.value, error, interval, p_value, unit, " ".join(said))
 
 
@@ -78,6 +89,18 @@ def answer_if_possible(model: Model, quoted: Covariance, text: str) -> Answer:
         return Answer(text, sentence=f"{text} has no answer. {error}")
 
 
+def answer_before(model: Model, quoted: Covariance, text: str, since: Sequence[Change]) -> Answer:
+    """In the units that the fit had before these conversions."""
+    for change in reversed(since):
+        model = converted(model, {change.column: change.undone})
+    found = answer_if_possible(model, quoted, text)
+    if not since:
+        return found
+    columns = words.listed(dict.fromkeys(change.column for change in since))
+    note = f"This is in the units it was asked in, before the conversion of {columns}."
+    return replace(found, sentence=f"{found.sentence} {note}")
+
+
 def require_answers(model: Model, quoted: Covariance, asks: Sequence[str]) -> None:
     for text in asks:
         answer(model, quoted, text)
@@ -87,9 +110,12 @@ def other_baselines(group: Model, whole: Model, answered: Answer) -> str:
     """A group that lacks the usual baseline compares its levels with another."""
     if answered.estimate is None:
         return ""
-    design, named = group.design, parse_question(answered.expression, group.names).quantity
-    columns = (design.columns[group.place_of[n]] for n in columns_of(named) if n in group.place_of)
-    intercept = "Intercept" in columns_of(named)
+    try:
+        design, named = group.design, terms_of(group, question_of(group, answered.expression))
+    except FormulaError:  # A conversion has respelt a term since it was asked.
+        return ""
+    columns = (design.columns[group.place_of[name]] for name in named)
+    intercept = "Intercept" in named
     keys = design.levels if intercept else dict(pair for c in columns for pair in c.levels)
     return "".join(
         f" Here the baseline of {key} is {design.levels[key][0]}."
@@ -98,27 +124,8 @@ def other_baselines(group: Model, whole: Model, answered: Answer) -> str:
     )
 
 
-def kept_by(refit: Proposal, model: Model, asks: Sequence[str]) -> tuple[str, ...]:
-    """The questions whose terms a refit of this model still has."""
-    if isinstance(refit, Refit):
-        terms = refit.model.names
-    else:
-        design = model.design
-        kept = {-1, *(n for n, t in enumerate(design.formula.terms) if t in refit.formula.terms)}
-        terms = [column.name for column in design.columns[design.first :] if column.term in kept]
-    return tuple(text for text in asks if _can_answer(terms, text))
-
-
-def _can_answer(terms: Sequence[str], text: str) -> bool:
-    try:
-        parse_question(text, terms)
-    except FormulaError:
-        return False
-    return True
-
-
 def _why_no_value(model: Model, question: Question) -> str:
-    terms = (name for name in columns_of(question.quantity) if name not in question.constants)
+    terms = (name for name in columns_of(question.quantity) if name in model.place_of)
     if lacking := [term for term in terms if model.place_of[term] in model.redundant]:
         return f"{question.subject} has no value: the fit cannot estimate {words.listed(lacking)}."
     return f"{question.subject} is undefined at the fitted coefficients."
@@ -130,12 +137,6 @@ def _loosest_pole(delta: Delta, quantity: Expression) -> tuple[str, float]:
     shares = ((text, e.margin / abs(e.value) if e.value else math.inf) for text, e in parts)
     text, share = max(shares, key=lambda pair: pair[1], default=("", 0.0))
     return text, share
-
-
-def _test_sentence(found: Estimated, against: float, level: float) -> str:
-    p_value = found.p_value(against)
-    verb = "differs" if p_value < 1 - level else "does not clearly differ"
-    return f"It {verb} from {words.number(against, 10)} ({words.chance(p_value)})."
 
 
 def _bare_factors(expression: Expression) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """How a fit was asked for, so that a remedy can be given back as a command."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 
 from slopewise import words
 from slopewise.arrays import Array
@@ -53,6 +54,23 @@ class Setting:
     asks: tuple[str, ...] = ()
     """The quantities asked for, as written."""
     recovery: Recovery | None = None
+    ask_stages: tuple[int, ...] = ()
+    """For each of `asks`, how many of `changes` its units follow; all of them if it has none."""
+
+    @property
+    def staged_asks(self) -> list[tuple[str, int]]:
+        stages = chain(self.ask_stages, repeat(len(self.changes)))
+        return list(zip(self.asks, stages, strict=False))
+
+    def with_asks(self, staged: Iterable[tuple[str, int]]) -> "Setting":
+        unique = dict.fromkeys(staged)
+        asks, stages = tuple(text for text, _ in unique), tuple(stage for _, stage in unique)
+        return replace(self, asks=asks, ask_stages=stages)
+
+    def before_replaying(self, again: Callable[[Change], bool]) -> "Setting":
+        """For a new fit in the data's units, to which some of `changes` will be made again."""
+        staged = ((text, sum(map(again, self.changes[:n]))) for text, n in self.staged_asks)
+        return replace(self.with_asks(staged), changes=(), least_squares=True)
 
     @property
     def shareable(self) -> "Setting":

@@ -8,6 +8,7 @@ from slopewise.checks.diagnosis import model_findings
 from slopewise.checks.finding import Estimate, Evidence, Part, Proposal, Refit, Value, mapped
 from slopewise.errors import UnitError
 from slopewise.model.conversion import Thresholds, converted, misread_temperatures
+from slopewise.narrative.asking import holds_value
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.result import Result
@@ -40,8 +41,15 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
         diagnosis = diagnosis.with_findings(kept + model_findings(model, result.quoted))
         remedy = diagnosis.remedy and _restated(diagnosis.remedy, changes, respelt)
         diagnosis = replace(diagnosis, remedy=remedy)
-    setting = replace(result.setting, changes=(*result.setting.changes, *changes.values()))
-    setting = replace(setting, asks=tuple(map(respelt, setting.asks)))
+    before = len(result.setting.changes)
+    # A question that holds a value stays in its units, so that its conclusion cannot change.
+    setting = result.setting.with_asks(
+        (text, stage)
+        if stage <= before and holds_value(result.model, text)
+        else (respelt(text), max(stage, before + len(changes)))
+        for text, stage in result.setting.staged_asks
+    )
+    setting = replace(setting, changes=(*setting.changes, *changes.values()))
     return replace(result, model=model, diagnosis=diagnosis, setting=setting)
 
 
@@ -52,7 +60,7 @@ def _refitted(result: Result, change: Change) -> Result:
             f"With {change.column} in {change.new} this is another model, and a saved one holds no "
             f"rows to fit again. Fit the data with {remedy} instead."
         )
-    setting = replace(result.setting, changes=(), least_squares=True)
+    setting = result.setting.before_replaying(lambda step: step.column != change.column)
     choice = replace(data.choice, adopted=None)
     bound = Bound(data.table, (data.spec,), setting, data.labels, data.spares, choice)
     for step in (*result.setting.changes, change):

@@ -8,7 +8,9 @@ import numpy as np
 from slopewise import words
 from slopewise.checks.finding import Proposal
 from slopewise.errors import FitError
+from slopewise.formula.expressions import columns_of
 from slopewise.formula.parser import parse_expression
+from slopewise.narrative.asking import kept_by
 from slopewise.pipeline.binding import Bound
 from slopewise.pipeline.converting import convert
 from slopewise.pipeline.fitting import fit_spec
@@ -22,7 +24,9 @@ def refit(result: Result, kind: str | None) -> Result:
     weights = remedy.weights or result.setting.weights
     without, weighted = np.array(remedy.without, np.int64), weights and parse_expression(weights)
     spec = replace(data.spec, formula=formula, without=without, weights=weighted or None)
-    setting = replace(result.setting, weights=weights, changes=(), least_squares=True)
+    columns = () if remedy.unconverted else (*formula.features, *columns_of(formula.target))
+    setting = replace(kept_by(remedy, result.model, result.setting), weights=weights)
+    setting = setting.before_replaying(lambda change: change.column in columns)
     table, choice = (
         reduce(data.spares.add, spec.keys, data.table),
         replace(data.choice, adopted=None),

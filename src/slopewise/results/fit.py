@@ -99,8 +99,9 @@ class Fit(Result, Shown):
     def asking(self, ask: str | Sequence[str]) -> "Fit":
         """The same fit with these among its `answers`, to be printed, reported and saved."""
         require_answers(self.model, self.quoted, questions_of(ask))
-        asks = tuple(dict.fromkeys(self.setting.asks + questions_of(ask)))
-        return Fit.of(replace(self, setting=replace(self.setting, asks=asks)))
+        new = [(text, len(self.setting.changes)) for text in questions_of(ask)]
+        setting = self.setting.with_asks(self.setting.staged_asks + new)
+        return Fit.of(replace(self, setting=setting))
 
     def covariance(self) -> Array:
         """Of the `coefficients`, in their order. Its diagonal is each `std_error` squared."""

@@ -179,6 +179,7 @@ _SETTING = record(
     means=_MAYBE_TEXT,
     least_squares=FLAG,
     asks=_TEXTS,
+    ask_stages=many(WHOLE),
     recovery=optional(record(Recovery, tolerance=NUMBER, failed=WHOLE, working_range=many(NUMBER))),
     sigma=_MAYBE_TEXT,
 )

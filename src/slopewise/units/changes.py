@@ -40,6 +40,10 @@ class Change:
         return values * self.factor + self.offset
 
     @property
+    def undone(self) -> "Change":
+        return Change(self.column, self.new, self.old, 1 / self.factor, -self.offset / self.factor)
+
+    @property
     def sentence(self) -> str:
         shift = f" {'+' if self.offset > 0 else '-'} {number(abs(self.offset), 10)}"
         times = "" if self.factor == 1 and self.offset else f" × {number(self.factor, 10)}"
