@@ -10,10 +10,11 @@ from slopewise.arrays import Array, defined
 from slopewise.caching import cached_property
 from slopewise.calibration import replicates
 from slopewise.calibration.judging import Judged
-from slopewise.calibration.readings import as_target, reading_of
+from slopewise.calibration.readings import as_target, bars_as_target, reading_of
 from slopewise.calibration.unknowns import Specimen
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Name, inverted
+from slopewise.inference.covariance import CERTAIN
 from slopewise.narrative.parts import Interval
 from slopewise.prediction.new_rows import weight_columns
 from slopewise.prediction.predicting import Batch, Predictor
@@ -41,7 +42,7 @@ class Unknown:
     cv: float | None = None
     """The readings' SD over their mean."""
     disagrees: bool = False
-    """Whether its replicates differ by more than the standards' scatter allows."""
+    """Whether its replicates differ by more than the standards' scatter, or error bars, allow."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -98,7 +99,7 @@ class Calibrated(Judged):
 
     @cached_property
     def _limit_unit(self) -> float:
-        """The residual SD over the slope, both at the lowest standard."""
+        """A reading's SD over the slope, both at the lowest standard."""
         model = self.fit.model
         if model.design.bases[0] != Name(self.feature) or not self.is_bounded:
             return math.nan
@@ -124,10 +125,11 @@ class Calibrated(Judged):
         if self.detection_limit is None:
             return f"Detection limits are given only where {self.feature} is not transformed."
         profile = self.fit.diagnosis and self.fit.diagnosis.profile
-        varies = self.fit.setting.weights or self.fit.model.slopes > 1 or profile
+        varies = weight_columns(self.fit) or self.fit.model.slopes > 1 or profile
+        noise = "error bar" if self.fit.quoted.is_known else "residual SD"
         return (
             f"The detection limit is {self.amount(self.detection_limit)} and the quantification "
-            f"limit {self.amount(self.quantification_limit)}: 3.3 and 10 times the residual SD "
+            f"limit {self.amount(self.quantification_limit)}: 3.3 and 10 times the {noise} "
             f"over the slope{', both at the lowest standard' if varies else ''}."
         )
 
@@ -146,8 +148,14 @@ class Calibrated(Judged):
         # Weights such as 1/x promise no noise at zero, so the lowest standard's is the floor.
         noise = self._at(np.maximum(usable_values, low)).noise
         counts = np.array([len(each) for each in targets])
+        barred = np.array([bool(each.bars) for each in specimens], bool)
+        for place in np.flatnonzero(barred):
+            given = np.array(specimens[place].readings), np.array(specimens[place].bars)
+            noise[place] = replicates.expected(bars_as_target(target, *given), noise[place])
+        known = barred | quoted.is_known
         with np.errstate(all="ignore"):
-            apart = replicates.disagree(spreads, counts, noise, model.df) & model.has_noise
+            apart = replicates.disagree(spreads, counts, noise, np.where(known, CERTAIN, model.df))
+            apart &= known | model.has_noise
             own = np.where(apart, spreads, noise) / np.sqrt(counts)
             shared = self._at(usable_values).mean_errors
             errors = np.hypot(own, shared) / self._own_slope(solved)
@@ -203,7 +211,9 @@ class Calibrated(Judged):
             sentence += f" It is below the {below} limit." if below else ""
         cv = replicates.variation(readings)
         if apart:
-            sentence += " Its replicates disagree by more than the standards do"
+            known = specimen.bars or self.fit.quoted.is_known
+            limit = "the error bars allow" if known else "the standards do"
+            sentence += f" Its replicates disagree by more than {limit}"
             sentence += f" (CV {words.percent(cv)})." if cv else "."
         elif cv is not None:
             sentence += f" Its replicates have a CV of {words.percent(cv)}."

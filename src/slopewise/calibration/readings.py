@@ -2,6 +2,7 @@
 
 from slopewise.arrays import Array
 from slopewise.formula.expressions import Binary, Call, Expression, Name, columns_of, evaluate
+from slopewise.formula.propagation import propagated
 
 
 def reading_of(target: Expression) -> Expression:
@@ -22,6 +23,13 @@ def with_reading(target: Expression, new: Expression) -> Expression:
     assert isinstance(target, Binary)
     sides = (with_reading(s, new) if columns_of(s) else s for s in (target.left, target.right))
     return Binary(target.operator, *sides)
+
+
+def bars_as_target(target: Expression, readings: Array, bars: Array) -> Array:
+    sigma = propagated(with_reading(target, Name("reading")), {"reading": Name("bar")})
+    assert sigma
+    found: Array = evaluate(sigma, {"reading": readings, "bar": bars})
+    return found
 
 
 def as_target(target: Expression, readings: Array) -> Array:

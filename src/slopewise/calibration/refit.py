@@ -9,10 +9,9 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import union
 from slopewise.calibration.sheet import Sheet
-from slopewise.calibration.trials import Trial, tried, usual_weights
+from slopewise.calibration.trials import Trial, reweighted, suits_scatter, tried, usual_weights
 from slopewise.checks.finding import Proposal
 from slopewise.formula.expressions import Call, Name, logged
-from slopewise.formula.parser import parse_expression
 from slopewise.formula.terms import Formula
 from slopewise.pipeline.result import Result
 
@@ -34,24 +33,30 @@ def best_refit(fit: Result, sheet: Sheet, tolerance: float) -> Offer | None:
     if own is None or not (own.failed or fit.verdict.level == "warning"):
         return None
     weightings = dict.fromkeys([fit.setting.weights, *usual_weights(sheet.feature)])
+    shapes = list(_shapes(spec.formula))
+    if spec.sigma:
+        # Error bars set the weights, and hold only on the scale that they were given for.
+        weightings = {fit.setting.weights: None}
+        shapes = [shape for shape in shapes if shape.target == spec.formula.target]
     omissions = [(), *_omissions(fit, sheet)] if own.failed else [()]
     offers = []
-    for formula, weights, rows in product(_shapes(spec.formula), weightings, omissions):
+    for formula, weights, rows in product(shapes, weightings, omissions):
         if weights and weights != fit.setting.weights and logged(formula.target):
             continue
         without = union(spec.without, np.array(rows, np.int64))
-        weighted = parse_expression(weights) if weights else None
-        other = replace(spec, formula=formula, weights=weighted, without=without)
+        other = reweighted(replace(spec, formula=formula, without=without), weights)
         trial = tried(sheet, other, tolerance)
         if not trial or trial.model.df < _SPARE_ROWS or not trial.improves_on(own, tolerance):
             continue
         if (rows and trial.failed) or (not own.failed and trial.worst > own.worst / 2):
             continue
-        reshaped, reweighted = formula != spec.formula, weights != fit.setting.weights
+        reshaped, reweighs = formula != spec.formula, weights != fit.setting.weights
+        if reweighs and weights and not suits_scatter(sheet, other, weights):
+            continue
         changes = [f"as {formula.text}"] * reshaped
-        changes += [f"with weights {weights}" if weights else "with no weights"] * reweighted
+        changes += [f"with weights {weights}" if weights else "with no weights"] * reweighs
         changes += [f"without {'rows' if rows[1:] else 'row'} {words.listed(rows)}"] * bool(rows)
-        price = _RESHAPING * reshaped + _REWEIGHTING * reweighted + _LEAVING_OUT * bool(rows)
+        price = _RESHAPING * reshaped + _REWEIGHTING * reweighs + _LEAVING_OUT * bool(rows)
         price += len(formula.beyond(spec.formula)) > 2
         sentence = (
             f"Refitted {words.listed(changes)}, the worst standard is "

@@ -1,4 +1,4 @@
-"""Whether an unknown's replicates agree as well as the standards do."""
+"""Whether an unknown's replicates agree as well as the standards or error bars promise."""
 
 import math
 from collections.abc import Sequence
@@ -22,8 +22,13 @@ def spread(values: Array) -> float:
     return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
 
 
-def disagree(spreads: Array, counts: Array, noise: Array, df: float) -> Array:
-    """An F test of each sample's variance against the standards' at that level."""
+def expected(bars: Array, noise: float) -> float:
+    """The typical SD of a sample's readings. One with no error bar has the curve's `noise`."""
+    return float(np.sqrt(np.mean(np.where(np.isnan(bars), noise, bars) ** 2)))
+
+
+def disagree(spreads: Array, counts: Array, noise: Array, df: Array) -> Array:
+    """An F test of each sample's variance against the one expected of it."""
     return np.asarray(spreads**2 > noise**2 * special.fdtri(counts - 1, df, 1 - _FALSE_ALARMS))
 
 

@@ -12,9 +12,10 @@ from slopewise.caching import cached_property
 from slopewise.calibration.inverse import ONE_FEATURE
 from slopewise.calibration.readings import reading_of, with_reading
 from slopewise.errors import DataError, FitError
-from slopewise.formula.expressions import Binary, Number, columns_of, evaluate
+from slopewise.formula.expressions import columns_of, evaluate
 from slopewise.model.spec import Spec, feature_keys
 from slopewise.pipeline.binding import bind
+from slopewise.pipeline.blank import blank_note, less_blank
 from slopewise.pipeline.converting import Wanted, before_fitting, convert
 from slopewise.pipeline.fitting import fit_first
 from slopewise.pipeline.request import Request
@@ -75,7 +76,7 @@ class Sheet:
         if not self.subtracts or not self.blank:
             return spec
         target = spec.formula.target
-        less = Binary("-" if self.blank > 0 else "+", reading_of(target), Number(abs(self.blank)))
+        less = less_blank(reading_of(target), self.blank)
         return replace(spec, formula=replace(spec.formula, target=with_reading(target, less)))
 
     def bars_blanks(self, spec: Spec) -> bool:
@@ -101,8 +102,7 @@ class Sheet:
         where = f"{'rows' if len(rows) > 1 else 'row'} {words.listed(rows)}"
         notes = []
         if self.subtracts:
-            blank = words.number(self.blank, 6)
-            notes.append(f"The mean blank, {blank} ({where}), is subtracted from every reading.")
+            notes.append(blank_note(self.blank, where))
         if self.bars_blanks(self.spec):
             notes.append(
                 f"The curve leaves out the {'blanks' if len(rows) > 1 else 'blank'} ({where}), "
@@ -115,9 +115,7 @@ def fit_standards(
     data: Any, formula: str | None, request: Request, units: Mapping[str, Wanted], *, blank: bool
 ) -> tuple[Result, Sheet]:
     bound = bind(data, [formula], request)
-    # The blank becomes a number in the formula, so it must be in its final unit.
-    readings = columns_of(bound.specs[0].formula.target) if blank else ()
-    bound, units = before_fitting(bound, units, readings)
+    bound, units = before_fitting(bound, units)
     sheet = Sheet(bound.table, bound.specs[0], blank)
     standards = replace(
         bound,

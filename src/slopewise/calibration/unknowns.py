@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -15,17 +15,20 @@ from slopewise.arrays import Array
 from slopewise.calibration.readings import reading_of
 from slopewise.calibration.sheet import Sheet
 from slopewise.errors import DataError
-from slopewise.formula.expressions import Name, columns_of, evaluate
+from slopewise.formula.expressions import Binary, Expression, Name, Number, columns_of, evaluate
+from slopewise.formula.propagation import propagated
+from slopewise.pipeline.error_bars import in_unit_of
 from slopewise.pipeline.labels import Labels
 from slopewise.pipeline.result import Result
 from slopewise.prediction.new_rows import as_fitted, in_fitted_units
 from slopewise.tables.cells import as_text
-from slopewise.tables.chunks import concatenated
+from slopewise.tables.chunks import Chunk, concatenated
 from slopewise.tables.columns import AsCategory, Column, Key
 from slopewise.tables.loading import load, with_wanted
 from slopewise.tables.names import loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.opening import open_source
+from slopewise.tables.sources.plus_minus import PlusMinusSource, paired_among
 from slopewise.tables.sources.source import Source
 from slopewise.tables.sources.stacked import ORIGIN, Stack, StackedSource
 from slopewise.tables.typing.notation import Want
@@ -39,6 +42,8 @@ class Specimen:
     name: str
     readings: tuple[float, ...]
     dilution: float = 1.0
+    bars: tuple[float, ...] = ()
+    """Each reading's own SD or NaN, if any has one."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,7 @@ def _header(source: Source, chosen: str | None, usual: re.Pattern[str]) -> str |
 
 def _sheet_rows(source: Source, rows: Iterable[int]) -> list[int]:
     """Replicates that stand side by side share one."""
+    source = source.sheet if isinstance(source, PlusMinusSource) else source
     across = len(source.levels) if isinstance(source, StackedSource) else 1
     return [(row - 1) // across + 1 for row in rows]
 
@@ -121,6 +127,17 @@ def _like_the_standards(fit: Result, source: Source) -> Source:
         return source
     stack = Stack.of(flags[flags.index("--stack") + 1])
     return source if stack.name in source.headers else StackedSource(source, stack)
+
+
+def _bar_wants(source: Source, headers: Mapping[str, str]) -> dict[str, Want]:
+    """The error bars of those columns whose cells have a ±, by the column's name."""
+    bars = source.bars if isinstance(source, PlusMinusSource) else {}
+    return {n: Want(bars[h], like=Column("number")) for n, h in headers.items() if h in bars}
+
+
+def _reading_bars(reading: Expression, bars: Mapping[str, Expression], rows: Chunk) -> Array:
+    sigma = propagated(reading, bars)
+    return np.asarray(evaluate(sigma, rows.values)) if sigma else np.full(len(rows), np.nan)
 
 
 def _from_sheet(
@@ -137,6 +154,8 @@ def _from_sheet(
         wants[AsCategory(named)] = Want(named, as_category=True, most_levels=limits.GROUPS * 10)
     if diluted:
         wants[diluted] = Want(diluted, like=Column("number"))
+    paired = _bar_wants(source, {name: source.headers.find(name) for name in columns_of(target)})
+    wants |= {want.header: want for want in paired.values()}
     table = with_wanted(sheet.table, source, wants) if wants else sheet.table
     rows = table.take(sheet.rows.numbers()[sheet.is_unknown])
     numbers = rows.numbers().tolist()
@@ -148,9 +167,13 @@ def _from_sheet(
     factors = rows.values[diluted] if diluted else np.ones(len(rows))
     if np.isnan(factors).all():
         factors = np.ones(len(rows))
-    found, notes = _grouped(
-        _sheet_rows(source, numbers), names, evaluate(reading_of(target), values), factors
-    )
+    bars: dict[str, Expression] = {}
+    for name, want in paired.items():
+        scale = math.prod(abs(c.factor) for c in fit.setting.changes if c.column == name)
+        bars[name] = Binary("*", in_unit_of(name, Name(want.header), table.columns), Number(scale))
+    reading, rows = reading_of(target), replace(rows, values={**rows.values, **values})
+    measured = evaluate(reading, rows.values), _reading_bars(reading, bars, rows)
+    found, notes = _grouped(_sheet_rows(source, numbers), names, *measured, factors)
     own = sorted(set(_sheet_rows(source, numbers)))
     where = f"the sheet's {'rows' if own[1:] else 'row'} {words.row_ranges(own)}"
     return found, [f"With no {sheet.feature}, the unknowns are in {where}.", *notes]
@@ -169,6 +192,11 @@ def _from_table(
         wants = {reading.name: Want(source.headers.find("reading"), like=like)}
     else:
         wants = {name: Want(source.headers.find(name), like=fitted[name]) for name in columns}
+    headers = {str(name): want.header for name, want in wants.items()}
+    if with_bars := paired_among(list(headers.values()), source.head):
+        source = PlusMinusSource(source, with_bars)
+    paired = _bar_wants(source, headers)
+    wants |= {want.header: want for want in paired.values()}
     named, diluted = _header(source, sample, _SAMPLE), _header(source, dilution, _DILUTION)
     if diluted:
         wants[diluted] = Want(diluted, like=Column("number"))
@@ -183,7 +211,9 @@ def _from_table(
         given = as_text(table.cells([named], rows.numbers()).cells[named]).to_list()
         names = [(name or "").strip() or f"row {n}" for name, n in zip(given, names, strict=True)]
     factors = rows.values[diluted] if diluted else np.ones(len(rows))
-    found, gaps = _grouped(numbers, names, evaluate(reading, rows.values), factors)
+    bars = {n: in_unit_of(n, Name(want.header), table.columns) for n, want in paired.items()}
+    measured = evaluate(reading, rows.values), _reading_bars(reading, bars, rows)
+    found, gaps = _grouped(numbers, names, *measured, factors)
     notes = [*(f"Unknowns: {note}" for note in table.notes), *gaps]
     used = (named, ORIGIN, *(want.header for want in wants.values()))
     ignored = [header for header in source.usable if header not in used]
@@ -194,11 +224,11 @@ def _from_table(
 
 
 def _grouped(
-    rows: Iterable[int], names: list[str], readings: Array, factors: Array
+    rows: Iterable[int], names: list[str], readings: Array, bars: Array, factors: Array
 ) -> tuple[list[Specimen], list[str]]:
-    grouped: dict[tuple[str, float], list[float]] = {}
+    grouped: dict[tuple[str, float], list[tuple[float, float]]] = {}
     empty, notes = [], []
-    for row, name, reading, factor in zip(rows, names, readings, factors, strict=True):
+    for row, name, reading, bar, factor in zip(rows, names, readings, bars, factors, strict=True):
         if math.isnan(reading) and math.isnan(factor):
             factor = 1.0
         if math.isinf(reading) or not 0 < factor < math.inf:
@@ -206,13 +236,20 @@ def _grouped(
                 f"Row {row} of the unknowns needs a finite reading and a positive dilution factor "
                 "(1 for none)."
             )
+        if bar <= 0 or math.isinf(bar):
+            raise DataError(f"The ± in row {row} of the unknowns must be finite and above zero.")
         replicates = grouped.setdefault((name, float(factor)), [])
         if math.isnan(reading):
             empty.append(row)
         else:
-            replicates.append(float(reading))
+            replicates.append((float(reading), float(bar)))
     if empty:
         noun = "rows" if len(empty) > 1 else "row"
         notes.append(f"In the unknowns, there is no reading in {noun} {words.listed(empty)}.")
-    found = [Specimen(name, tuple(values), factor) for (name, factor), values in grouped.items()]
+    found = []
+    for (name, factor), pairs in grouped.items():
+        values, own = tuple(value for value, _ in pairs), tuple(bar for _, bar in pairs)
+        found.append(Specimen(name, values, factor, () if np.isnan(own).all() else own))
+    if any(each.bars for each in found):
+        notes.append("An unknown's own ± is used as the SD of that reading.")
     return found, notes

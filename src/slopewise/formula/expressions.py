@@ -143,6 +143,16 @@ def is_condition(expression: Expression) -> bool:
     return isinstance(expression, Binary) and expression.operator in COMPARISONS
 
 
+def is_linear(expression: Expression) -> bool:
+    """Whether it only shifts and scales a column, which keeps a mean a mean."""
+    match expression:
+        case Binary("+" | "-" | "*" | "/", inner, Number()) | Binary(
+            "+" | "-" | "*", Number(), inner
+        ):
+            return is_linear(inner)
+    return isinstance(expression, Name)
+
+
 def logged(expression: Expression) -> tuple[Expression, float] | None:
     """The argument and the base, if this is a logarithm."""
     if isinstance(expression, Call) and expression.function in LOG_BASES:

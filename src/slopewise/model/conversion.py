@@ -160,7 +160,10 @@ def _converted(column: Column, change: Change | None) -> Column:
     return column.in_unit(change.new, change.factor)
 
 
-def converted(model: Model, changes: Mapping[Key, Change]) -> Model:
+def converted(
+    model: Model, changes: Mapping[Key, Change], of_target: Mapping[Key, Change] | None = None
+) -> Model:
+    """`of_target` is for a target that moves otherwise than its columns do."""
     design, coding, totals = model.design, model.design.coding, model.totals
     for key in design.levels:
         cycle = isinstance(key, AsCategory) and key.season is not None and key.name in changes
@@ -169,7 +172,9 @@ def converted(model: Model, changes: Mapping[Key, Change]) -> Model:
     moving = zip(design.axes, coding.bases, coding.centred, strict=True)
     variables = {key: _converted(held, changes.get(key)) for key, held in design.variables.items()}
     axes = tuple(_moved(axis, base, free, changes) for axis, base, free in moving)
-    target = _moved(design.target, design.formula.target, bool(design.constant), changes)
+    target = _moved(
+        design.target, design.formula.target, bool(design.constant), of_target or changes
+    )
     splined = zip(design.splines, coding.splines, strict=True)
     splines = tuple(_with_moved_knots(spline, term.base, changes) for spline, term in splined)
     factor, offset = np.array([affine(Name(key), changes) for key in design.numeric]).T

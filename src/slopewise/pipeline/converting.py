@@ -9,6 +9,7 @@ from slopewise.checks.finding import Estimate, Evidence, Part, Proposal, Refit, 
 from slopewise.errors import UnitError
 from slopewise.model.conversion import Thresholds, converted, misread_temperatures
 from slopewise.pipeline.binding import Bound
+from slopewise.pipeline.blank import converted_with_blank
 from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.result import Result
 from slopewise.shell import option
@@ -33,7 +34,8 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
     if shifted := next((key for key in misread if key in changes and changes[key].offset), None):
         rest = {str(key): change.asked for key, change in changes.items() if key != shifted}
         return convert(_refitted(result, changes[shifted]), rest)
-    model, diagnosis = converted(result.model, changes), result.diagnosis
+    model, notes = converted_with_blank(result.model, result.setting.notes, changes)
+    diagnosis = result.diagnosis
     respelt = Thresholds(design.formula, changes).respelt
     if diagnosis:
         kept = [_restated(found, changes, respelt) for found in diagnosis.from_rows]
@@ -41,7 +43,7 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
         remedy = diagnosis.remedy and _restated(diagnosis.remedy, changes, respelt)
         diagnosis = replace(diagnosis, remedy=remedy)
     setting = replace(result.setting, changes=(*result.setting.changes, *changes.values()))
-    setting = replace(setting, asks=tuple(map(respelt, setting.asks)))
+    setting = replace(setting, notes=notes, asks=tuple(map(respelt, setting.asks)))
     return replace(result, model=model, diagnosis=diagnosis, setting=setting)
 
 
@@ -64,18 +66,13 @@ def _refitted(result: Result, change: Change) -> Result:
     return refitted
 
 
-def before_fitting(
-    bound: Bound, units: Mapping[str, Wanted], also: Sequence[str] = ()
-) -> tuple[Bound, dict[str, Wanted]]:
-    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest.
-
-    The columns in `also` are converted at once too.
-    """
+def before_fitting(bound: Bound, units: Mapping[str, Wanted]) -> tuple[Bound, dict[str, Wanted]]:
+    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest."""
     columns, rest = bound.table.columns, dict(units)
     misread = list(misread_temperatures(bound.specs[0].formula, columns))
     for name, wanted in units.items():
-        key = _column_called(name, [*misread, *also])
-        if key and ((change := change_of(key, columns[key].unit, wanted)).offset or key in also):
+        key = _column_called(name, misread)
+        if key and (change := change_of(key, columns[key].unit, wanted)).offset:
             bound = bound.rescaled(change)
             del rest[name]
     return bound, rest

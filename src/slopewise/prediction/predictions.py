@@ -13,7 +13,7 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
 from slopewise.errors import DataError
-from slopewise.formula.expressions import Name, columns_of, inverted
+from slopewise.formula.expressions import Name, columns_of, inverted, is_linear
 from slopewise.narrative.parts import Interval
 from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.result import Result
@@ -31,7 +31,7 @@ _TOO_LARGE = "it is too large"
 
 @dataclass(frozen=True)
 class OwnUnits:
-    """A transformed target's prediction taken back: a median, not a mean."""
+    """A transformed target's prediction taken back: a median, unless the transform is linear."""
 
     estimate: float | None
     median_interval: Interval | None
@@ -151,6 +151,11 @@ class Forecast:
         undone = not isinstance(target, Name) and inverted(target, 1.0) is not None
         return columns_of(target)[0] if undone else None
 
+    @property
+    def centre(self) -> str:
+        bent = self.own_column and not is_linear(self.result.model.design.formula.target)
+        return "median" if bent else "mean"
+
     def _bounds(self, batch: Batch) -> Array:
         margins = 0, -batch.mean_margins, batch.mean_margins, batch.row_lows, batch.row_highs
         return np.array([batch.estimates + margin for margin in margins])
@@ -219,9 +224,10 @@ class Forecast:
         if estimate is None:
             found = (self._why(batch, place, o) for o in batch.obstacles if o.rows[place])
             return f"No prediction: {' Also, '.join(dict.fromkeys(found)) or _TOO_LARGE + '.'}"
-        what, unit, centre = f"the predicted {design.target_name}", target_unit(design), "mean"
+        what, unit, centre = f"the predicted {design.target_name}", target_unit(design), self.centre
         if own := self.own_column:
-            what, unit, centre = f"the predicted median {own}", design.variables[own].unit, "median"
+            what = f"the predicted {'median ' * (centre == 'median')}{own}"
+            unit = design.variables[own].unit
         where = "For this row"
         if 0 < len(cells) <= _STATED_FEATURES:
             where = "Where " + words.listed(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 NONE = "-"
 FLAG_KEY = (
     "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits. "
-    "CV: the replicates disagree by more than the standards do, which widens the interval."
+    "CV: the replicates disagree by more than expected, which widens the interval."
 )
 _NAME_LENGTH, _SHORTEST_NAME = 34, 14
 

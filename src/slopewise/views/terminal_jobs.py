@@ -49,7 +49,7 @@ def _prediction_grid(forecast: Forecast, most: int) -> Grid:
         ends = prediction.mean_interval, prediction.prediction_interval
         numbers = grids.cell(prediction.estimate, 5), *map(grids.interval_cell, ends)
         rows.append([*which, *numbers, prediction.extrapolation or ""])
-    centre = "median" if forecast.own_column else "mean"
+    centre = forecast.centre
     name = forecast.own_column or forecast.result.model.design.target_name
     head = [*(forecast.at or ["row"]), name, f"{centre} within", "new row within", "extrapolation"]
     return Grid(head, rows, (*range(len(head) - 4), len(head) - 1))

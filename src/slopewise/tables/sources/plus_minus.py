@@ -41,7 +41,7 @@ def _is_paired(cells: Cells) -> bool:
 
 class PlusMinusSource(Source):
     def __init__(self, sheet: Source, paired: Sequence[str]) -> None:
-        self._sheet = sheet
+        self.sheet = sheet
         self.bars = {header: f"{sheet.headers.short(header)} ±" for header in paired}
         """The header of each such column's error bars."""
         self.headers = Headers([*sheet.headers.written, *self.bars.values()])
@@ -50,35 +50,35 @@ class PlusMinusSource(Source):
 
     @property
     def units(self) -> dict[str, str]:  # type: ignore[override]
-        own = self._sheet.units
+        own = self.sheet.units
         shared = {bars: own.get(h) or split_header(h)[1] for h, bars in self.bars.items()}
         return {**own, **{bars: unit for bars, unit in shared.items() if unit}}
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return self._sheet.notes
+        return self.sheet.notes
 
     @property
     def usable(self) -> Sequence[str]:
-        return self._sheet.usable
+        return self.sheet.usable
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return self._sheet.inputs
+        return self.sheet.inputs
 
     def row_names(self, rows: Array) -> list[str] | None:
-        return self._sheet.row_names(rows)
+        return self.sheet.row_names(rows)
 
     def _in_sheet(self, headers: Sequence[str]) -> tuple[str, ...]:
         holder = {bars: header for header, bars in self.bars.items()}
         return tuple(dict.fromkeys(holder.get(header, header) for header in headers))
 
     def head(self, headers: Sequence[str]) -> Piece:
-        return _split(self.bars, self._sheet.head(self._in_sheet(headers)))
+        return _split(self.bars, self.sheet.head(self._in_sheet(headers)))
 
     def parts(self, selection: Selection) -> Iterator[Part]:
         needed, spare = self._in_sheet(selection.needed), self._in_sheet(selection.spare)
-        for piece in self._sheet.read(replace(selection, needed=needed, spare=spare)):
+        for piece in self.sheet.read(replace(selection, needed=needed, spare=spare)):
             yield partial(_split, self.bars, piece)
 
 
