@@ -163,7 +163,9 @@ def _from_sheet(
     if named:
         levels, codes = table.columns[AsCategory(named)].levels, rows.values[AsCategory(named)]
         names = [levels[c] if c >= 0 else name for c, name in zip(codes, names, strict=True)]
-    values = {name: fit.setting.restated(name, rows.values[name]) for name in columns_of(target)}
+    values: dict[Key, Array] = {
+        name: fit.setting.restated(name, rows.values[name]) for name in columns_of(target)
+    }
     factors = rows.values[diluted] if diluted else np.ones(len(rows))
     if np.isnan(factors).all():
         factors = np.ones(len(rows))
