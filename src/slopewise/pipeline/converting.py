@@ -10,6 +10,7 @@ from slopewise.errors import UnitError
 from slopewise.model.conversion import Thresholds, converted, misread_temperatures
 from slopewise.narrative.asking import holds_value
 from slopewise.pipeline.binding import Bound
+from slopewise.pipeline.blank import converted_with_blank
 from slopewise.pipeline.fitting import fit_spec
 from slopewise.pipeline.result import Result
 from slopewise.shell import option
@@ -34,7 +35,8 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
     if shifted := next((key for key in misread if key in changes and changes[key].offset), None):
         rest = {str(key): change.asked for key, change in changes.items() if key != shifted}
         return convert(_refitted(result, changes[shifted]), rest)
-    model, diagnosis = converted(result.model, changes), result.diagnosis
+    model, notes = converted_with_blank(result.model, result.setting.notes, changes)
+    diagnosis = result.diagnosis
     respelt = Thresholds(design.formula, changes).respelt
     if diagnosis:
         kept = [_restated(found, changes, respelt) for found in diagnosis.from_rows]
@@ -49,7 +51,7 @@ def convert(result: Result, units: Mapping[str, Wanted]) -> Result:
         else (respelt(text), max(stage, before + len(changes)))
         for text, stage in result.setting.staged_asks
     )
-    setting = replace(setting, changes=(*setting.changes, *changes.values()))
+    setting = replace(setting, notes=notes, changes=(*setting.changes, *changes.values()))
     return replace(result, model=model, diagnosis=diagnosis, setting=setting)
 
 
@@ -72,18 +74,13 @@ def _refitted(result: Result, change: Change) -> Result:
     return refitted
 
 
-def before_fitting(
-    bound: Bound, units: Mapping[str, Wanted], also: Sequence[str] = ()
-) -> tuple[Bound, dict[str, Wanted]]:
-    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest.
-
-    The columns in `also` are converted at once too.
-    """
+def before_fitting(bound: Bound, units: Mapping[str, Wanted]) -> tuple[Bound, dict[str, Wanted]]:
+    """Convert misread temperatures at once, since 1/T has no value at 0 °C; and give the rest."""
     columns, rest = bound.table.columns, dict(units)
     misread = list(misread_temperatures(bound.specs[0].formula, columns))
     for name, wanted in units.items():
-        key = _column_called(name, [*misread, *also])
-        if key and ((change := change_of(key, columns[key].unit, wanted)).offset or key in also):
+        key = _column_called(name, misread)
+        if key and (change := change_of(key, columns[key].unit, wanted)).offset:
             bound = bound.rescaled(change)
             del rest[name]
     return bound, rest
