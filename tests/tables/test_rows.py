@@ -188,12 +188,25 @@ def test_a_mean_written_with_its_spread(write):
     assert_fits(write(as_csv([*named_rows(xy), ["Mean ± SD", *cells]])), xy)
 
 
-def test_a_sum_or_mean_that_no_label_announces(table):
+def test_a_sum_that_no_label_announces(table):
     xy = points(13)
-    (header, *rows), mean = named_rows(xy), xy.mean(0).round(2)
-    fit = assert_fits(table(header, [["World", *xy.sum(0).round(2)], *rows]), xy)
-    assert "World" in " ".join(fit.notes)
-    assert_fits(table(header, [*rows, ["", *mean]]), xy)
-    centred = table(header, [*rows, ["centre", *mean]])
-    assert "--totals skip" in " ".join(assert_fits(centred, np.vstack([xy, mean])).notes)
-    assert_fits(centred, xy, totals="skip")
+    (header, *rows), total = named_rows(xy), xy.sum(0).round(2)
+    assert "first row" in " ".join(assert_fits(table(header, [["World", *total], *rows]), xy).notes)
+    assert "last row" in " ".join(assert_fits(table(header, [*rows, ["", *total]]), xy).notes)
+
+
+@pytest.mark.parametrize("grand", ["none", "above", "below"])
+def test_subtotals_above_their_groups(grand, table):
+    xy, rows = points(14), []
+    for name, group in zip(("North", "South", "East"), np.split(xy, 3), strict=True):
+        rows += [[f"{name} total", *group.sum(0).round(2)], *named_rows(group)[1:]]
+    total = [["Total", *xy.sum(0).round(2)]]
+    rows = total * (grand == "above") + rows + total * (grand == "below")
+    assert_fits(table(["id", "x", "y"], rows), xy)
+
+
+def test_an_unknown_statistic_above_the_known_ones(table):
+    xy = points(15)
+    foot = {"Q1": np.quantile(xy, 0.25, axis=0), "Mean": xy.mean(0), "Max": xy.max(0)}
+    header, *rows = named_rows(xy) + [[name, *row.round(2)] for name, row in foot.items()]
+    assert "Q1" in " ".join(assert_fits(table(header, rows), xy).notes)

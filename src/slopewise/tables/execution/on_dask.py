@@ -96,3 +96,6 @@ class DaskPieces:
 
     def __iter__(self) -> Iterator[Piece]:
         return (self.scheduler.compute(task)[0] for task in self.tasks)
+
+    def __reversed__(self) -> Iterator[Piece]:
+        return iter(replace(self, tasks=self.tasks[::-1]))

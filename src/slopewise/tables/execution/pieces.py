@@ -79,6 +79,8 @@ class Pieces(Protocol):
 
     def __iter__(self) -> Iterator[Piece]: ...
 
+    def __reversed__(self) -> Iterator[Piece]: ...
+
 
 class Numbering:
     """Counts rows and lines as pieces arrive, to number rows and to place a fault."""
@@ -129,3 +131,6 @@ class LocalPieces:
 
     def __iter__(self) -> Iterator[Piece]:
         return iter(self._pieces)
+
+    def __reversed__(self) -> Iterator[Piece]:
+        return reversed(self._pieces)

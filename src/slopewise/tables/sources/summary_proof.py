@@ -1,10 +1,8 @@
-"""Whether a row's numbers are the statistic that its label claims, in one pass over the rows."""
+"""Whether a row's numbers are the statistic that its label claims."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum
 from typing import Literal
 
 import numpy as np
@@ -33,16 +31,18 @@ _QUALIFIED = {"sum": _TOTAL, "mean": _MEAN}
 _BARE = {name: f"(?:{words}):?" for name, words in _WORDS.items()}
 _WITHIN = {name: f"(?:{words})[ :(].*|.* (?:{words}):?" for name, words in _QUALIFIED.items()}
 LABEL = rf"(?i)^\s*(?:{'|'.join([*_BARE.values(), *_WITHIN.values()])})\s*$"
-_UNMISTAKABLE = re.compile(rf"(?i)(?:{_TOTAL}|{_MEAN}|median|sem|st.*d.*):?").fullmatch
-_NESTING, _FOOT_ROWS = 3, 20
+_PLAIN = re.compile(rf"(?i)(?:{_TOTAL}|{_MEAN}|median|sem|st.*d.*):?")
 _MEDIAN_ROWS = 100_000
 
 
-class Verdict(Enum):
-    SUMMARY = auto()
-    DOUBTFUL = auto()
+class Verdict(IntEnum):
+    """From the weakest case for a summary to the strongest."""
+
+    DATA = 0
+    ONLY_LABELLED = 1
+    DOUBTFUL = 2
     """Some of its numbers say so, or all do but could by chance."""
-    ONLY_LABELLED = auto()
+    SUMMARY = 3
 
 
 @dataclass(frozen=True)
@@ -50,17 +50,19 @@ class Claim:
     statistic: str
     bare: bool
     """Not part of a longer label, as in "North total" and in "Total knee"."""
+    plain: bool
+    """Hardly a name for anything else, as "Max" and "N" are."""
 
     @classmethod
     def of(cls, label: str) -> "Claim | None":
         for patterns in (_BARE, _WITHIN):
             for statistic, pattern in patterns.items():
                 if re.fullmatch(pattern, label, re.IGNORECASE):
-                    return cls(statistic, patterns is _BARE)
+                    return cls(statistic, patterns is _BARE, bool(_PLAIN.fullmatch(label)))
         return None
 
 
-class _Tally:
+class Tally:
     """The running statistics of each column over a stretch of rows."""
 
     def __init__(self, columns: int) -> None:
@@ -69,6 +71,8 @@ class _Tally:
         self._blocks: list[Array] = []
 
     def add(self, rows: Array) -> None:
+        if not len(rows):
+            return
         self.count += (rows == rows).sum(axis=0)
         self.sum += np.nansum(rows, axis=0)
         self._squares += np.nansum(rows**2, axis=0)
@@ -88,7 +92,7 @@ class _Tally:
         count, mean = self.count, self.sum / self.count
         if claim is None:
             quartiles = [self._quantile(q, m) for m in ("linear", "weibull") for q in (0.25, 0.75)]
-            named = (each for name in _WORDS for each in self.expected(Claim(name, bare=False)))
+            named = (each for name in _WORDS for each in self.expected(Claim(name, False, False)))
             return [*named, *quartiles, quartiles[1] - quartiles[0]]
         if claim.statistic == "median":
             return [self._quantile(0.5)]
@@ -106,12 +110,12 @@ class _Tally:
             "count": [count],
         }[claim.statistic]
 
-    def verdict(self, row: Array, label: str, claim: Claim) -> Verdict | None:
-        stated, plain = (row == row) & (self.count > 0), bool(_UNMISTAKABLE(label))
+    def verdict(self, row: Array, claim: Claim) -> Verdict:
+        stated, plain = (row == row) & (self.count > 0), claim.plain
         if not stated.any():
-            return Verdict.SUMMARY if plain and self.count.any() else None
+            return Verdict.SUMMARY if plain and self.count.any() else Verdict.DATA
         # A sum's parts may have been rounded after it was taken.
-        slack = np.fmax(rounding(row), abs(row) * (1e-3 if claim.statistic == "sum" else 1e-9))
+        slack = np.fmax(_rounding(row), abs(row) * (1e-3 if claim.statistic == "sum" else 1e-9))
         agrees = stated & np.any([abs(row - e) <= slack for e in self.expected(claim)], axis=0)
         # A rate, a year or a running number is no statistic, and says nothing either way.
         silent = stated & ~agrees & (self.low <= row) & (row <= self.high + 1)
@@ -130,115 +134,16 @@ class _Tally:
         near = huge & (plain | (abs(row - self.sum) < 0.02 * abs(self.sum)))
         if proved or 2 * np.sum(near) >= stated.sum() or (plain and agrees[stated].all()):
             return Verdict.DOUBTFUL
-        return None
+        return Verdict.DATA
 
     def resembles(self, row: Array, claim: Claim | None) -> bool:
         """Proof enough beside proved summaries. A statistic's name excuses a rough match."""
-        slack = np.fmax(rounding(row), 0.05 * abs(row) if claim else 0.01 * (self.high - self.low))
+        slack = np.fmax(_rounding(row), 0.05 * abs(row) if claim else 0.01 * (self.high - self.low))
         stated = (row == row) & (self.count > 0)
         return any((abs(row - each) <= slack)[stated].all() for each in self.expected(claim))
 
 
-def rounding(row: Array) -> Array:
+def _rounding(row: Array) -> Array:
     """How far each number may be from what it was rounded from."""
     decimals = (len(np.format_float_positional(v, trim="-").partition(".")[2]) for v in row)
     return np.array([0.51 * 10.0**-places for places in decimals])
-
-
-class _Walk:
-    """The rows in order, with a tally for each depth of subtotal and one of everything."""
-
-    def __init__(self, columns: int) -> None:
-        self.tallies = [_Tally(columns) for _ in range(_NESTING + 1)]
-        self._closed = 0
-
-    def add(self, rows: Array) -> None:
-        if len(rows):
-            self.tallies[: self._closed] = [_Tally(rows.shape[1]) for _ in range(self._closed)]
-            self._closed = 0
-            for tally in self.tallies:
-                tally.add(rows)
-
-    def verdict(self, row: Array, label: str, claim: Claim) -> Verdict | None:
-        best = None
-        for depth, tally in enumerate(self.tallies):
-            if depth and (tally.count == self.tallies[depth - 1].count).all():
-                continue
-            verdict = tally.verdict(row, label, claim)
-            if verdict == Verdict.SUMMARY:
-                self._closed = min(_NESTING, max(self._closed, depth + 1))
-                return verdict
-            best = best or verdict
-        if self._closed and claim.bare and claim.statistic != "sum":
-            alike = best or self.tallies[self._closed - 1].resembles(row, claim)
-            return Verdict.SUMMARY if alike else None
-        self._closed = max(self._closed, bool(best))
-        return best
-
-    @property
-    def summed_up(self) -> bool:
-        """Whether the last summary was of every row so far."""
-        return bool((self.tallies[self._closed - 1].count == self.tallies[-1].count).all())
-
-    def verdict_at_foot(self, row: Array, label: str) -> Verdict | None:
-        """Below a summary of the whole table, a row is in doubt whatever its label."""
-        claim, whole = Claim.of(label), self.tallies[-1]
-        if not claim and np.isnan(row).all():
-            return None
-        proved = claim and whole.verdict(row, label, claim) == Verdict.SUMMARY
-        alike = proved or whole.resembles(row, claim) or whole.resembles(row, None)
-        return Verdict.SUMMARY if alike else Verdict.DOUBTFUL
-
-
-def verdicts(blocks: Iterator[Array], labels: Mapping[int, str], length: int) -> dict[int, Verdict]:
-    """By row number, for each row that is not plainly data. Blocks are rows by columns."""
-    foot: dict[int, Verdict] = {}
-    found: dict[int, Verdict | None] = {}
-    waiting, first, walk, opening = sorted(labels, reverse=True), 1, None, None
-    failures, proofs, times = Counter[str](), Counter[str](), Counter(labels.values())
-    with np.errstate(all="ignore"):
-        for block in blocks:
-            walk, done = walk or _Walk(block.shape[1]), 0
-            while waiting and waiting[-1] < first + len(block):
-                label, place = labels[row := waiting.pop()], row - first
-                if failures[label] > proofs[label] + 2 or not (claim := Claim.of(label)):
-                    continue
-                walk.add(block[done:place])
-                found[row] = walk.verdict(block[place], label, claim)
-                (proofs if found[row] else failures)[label] += 1
-                done = place + bool(found[row])
-                # Above all the data, it can only sum up what follows.
-                if row == 1 and times[label] == 1 and _UNMISTAKABLE(label):
-                    opening, done = (block[0], label, claim), 1
-                closes = claim.bare and times[label] == 1 and length - row <= _FOOT_ROWS
-                if closes and found[row] == Verdict.SUMMARY and walk.summed_up:
-                    below = enumerate(np.concatenate([block[done:], *blocks]), row + 1)
-                    judged = {n: walk.verdict_at_foot(v, labels.get(n, "")) for n, v in below}
-                    foot = {n: verdict for n, verdict in judged.items() if verdict}
-                    waiting, done = [], len(block)
-            walk.add(block[done:])
-            first += len(block)
-        if walk and opening:
-            found[1] = walk.tallies[-1].verdict(*opening)
-    return _reconciled(found, labels, times) | foot
-
-
-def _reconciled(
-    found: Mapping[int, Verdict | None], labels: Mapping[int, str], times: Counter[str]
-) -> dict[int, Verdict]:
-    """Rows with one label are all summaries or all data."""
-    likely = Counter(labels[row] for row, verdict in found.items() if verdict)
-    proved = {labels[row] for row, verdict in found.items() if verdict == Verdict.SUMMARY}
-    settled = {}
-    for row, label in sorted(labels.items()):
-        verdict = found.get(row)
-        if 2 * likely[label] < times[label]:
-            is_level = times[label] > 1 and not re.fullmatch(_TOTAL, label, re.IGNORECASE)
-            verdict = Verdict.ONLY_LABELLED if not is_level and _UNMISTAKABLE(label) else None
-        elif label in proved:
-            verdict = Verdict.SUMMARY if verdict else Verdict.DOUBTFUL
-        else:
-            verdict = Verdict.DOUBTFUL
-        if verdict:
-            settled[row] = verdict
-    return settled

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,8 @@ from slopewise.tables.cells import Cells
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.source import Selection, Source
-from slopewise.tables.sources.summary_proof import LABEL, Claim, Verdict, verdicts
+from slopewise.tables.sources.summary_proof import LABEL, Claim, Verdict
+from slopewise.tables.sources.summary_search import verdicts
 from slopewise.tables.typing import numerals
 from slopewise.words import listed, quoted
 
@@ -63,11 +64,16 @@ def read_data(
         headers = tuple(dict.fromkeys((*headers, *source.usable[:_REREAD_COLUMNS])))
         evidence = source.read(replace(selection, spare=headers))
     mark = source.dialect.decimal or ("," if source.dialect.semicolons else ".")
-    numbers = partial(_numbers, mark=mark, codes=options.missing_values)
-    blocks = (np.column_stack([numbers(p.cells[h]) for h in headers]) for p in evidence)
+
+    def blocks(direction: int) -> Iterator[tuple[Array, Array]]:
+        for piece in evidence if direction == 1 else reversed(evidence):
+            columns = [_numbers(piece.cells[h], mark, options.missing_values) for h in headers]
+            numbers = np.arange(piece.receipt.rows) + piece.first
+            yield numbers[::direction], np.column_stack(columns)[::direction]
+
     found = verdicts(blocks, labels, length)
     if unknown := sorted(found.keys() - labels.keys()):
-        names = row_labels(source, selection, range(max(1, unknown[0] - _LAST_ROWS), length + 1))
+        names = _row_labels(source, selection, range(max(1, unknown[0] - _LAST_ROWS), length + 1))
         above = {_stem(name) for row, name in names.items() if row < unknown[0]}
         # "s13" below the total of "s1" to "s12" is data that was added later.
         labels |= {row: names[row] for row in unknown if _stem(names[row]) not in above - {""}}
@@ -105,7 +111,7 @@ def without_rows(
     return kept, [note] if emptied else []
 
 
-def row_labels(source: Source, selection: Selection, rows: range) -> dict[int, str]:
+def _row_labels(source: Source, selection: Selection, rows: range) -> dict[int, str]:
     """What the leading columns call these rows. It reads the source again."""
     leading = tuple(source.usable[:LABEL_COLUMNS])
     names = dict(zip(rows, source.row_names(np.array(rows)) or [""] * len(rows), strict=True))
