@@ -163,6 +163,7 @@ def test_a_refit_keeps_only_questions_that_mean_the_same():
     fit = slopewise.fit("y ~ x + z", data, ask=["x", "2*Intercept", "2*z"])
     assert fit.remedy.command.endswith('z" --ask "2*z"')
     assert [answer.expression for answer in fit.refit().answers] == ["2*z"]
+    assert "would mean something else" in str(fit.refit())
 
 
 def test_values_are_converted_or_refused():

@@ -179,9 +179,6 @@ class Case:
         labels = self.labels(np.asarray(rows[:_NAMED_ROWS]))
         return Private(style(name_rows(rows, labels)), style(name_rows(rows, None)))
 
-    def both_estimates(self, refit: Refit, name: str) -> Phrase:
-        return Estimate(name, refitted=True), ", not ", Estimate(name)
-
     def slope_change(self, refit: Refit | None, terms: Sequence[str] = ()) -> Phrase:
         """ "the slope is 0.345, not 0.500", for the coefficient that the refit moves most."""
         if refit is None:
@@ -197,12 +194,16 @@ class Case:
         if not moves or max(moves.values()) < 0:
             return ()
         name = max(moves, key=moves.__getitem__)
-        change = " is ", self.both_estimates(refit, name)
+        change = " is ", both_estimates(name)
         if after.totals.rows == before.totals.rows:
             return before.named(name), change
         old, new = (model.estimates[model.place_of[name]] for model in (before, after))
         rough = "changes sign" if old * new < 0 else "is " + _SIZES[bool(abs(new) > abs(old))]
         return before.named(name), Private(change, f" {rough}")
+
+
+def both_estimates(name: str) -> Phrase:
+    return Estimate(name, refitted=True), ", not ", Estimate(name)
 
 
 def attempt(table: Table, spec: Spec) -> Model | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from slopewise import words
 from slopewise.checks.finding import Proposal, Refit
 from slopewise.errors import FormulaError
 from slopewise.formula.expressions import Binary, Call, Expression, columns_of
@@ -66,7 +67,9 @@ def kept_by(refit: Proposal, model: Model, setting: Setting) -> Setting:
         return all(_meaning(model, term) == _meaning(refit.model, term) for term in terms)
 
     asks = tuple(text for text, stage in setting.staged_asks if kept(text, stage))
-    return replace(setting, asks=asks, ask_stages=())
+    lost = words.listed(words.quoted(text) for text in setting.asks if text not in asks)
+    notes = [f"Not answered, since it would mean something else in this refit: {lost}."]
+    return replace(setting, asks=asks, ask_stages=(), notes=(*setting.notes, *notes * bool(lost)))
 
 
 def _meaning(model: Model, term: str) -> object:

@@ -10,7 +10,7 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
-from slopewise.checks.case import Case
+from slopewise.checks.case import Case, both_estimates
 from slopewise.checks.finding import Gap, Phrase, Private, Refit, Value
 from slopewise.formula.expressions import evaluate
 from slopewise.inference.covariance import Covariance
@@ -196,7 +196,7 @@ class _Pair:
             self._widened(other.std_errors[theirs], error / (model.std_errors[place] or 1)),
         )
         estimates = model.estimates[place], np.nan_to_num(other.estimates[theirs])
-        figures = self.case.both_estimates(self.refit, name)
+        figures = both_estimates(name)
         return _Effect(model.named(name), *estimates, errors, self._guarded((" (", figures, ")")))
 
     def _guarded(self, figures: Phrase) -> Phrase:

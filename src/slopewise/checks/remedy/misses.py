@@ -9,11 +9,16 @@ from slopewise.checks.case import Case
 from slopewise.checks.finding import Refit
 from slopewise.formula.expressions import evaluate
 from slopewise.model.measures import Measurer
-from slopewise.model.spec import usable
+from slopewise.model.spec import Spec, usable
 from slopewise.tables.chunks import Chunk
 
 # A row is far if it misses by this many residual SDs, and by more than this share of the others.
 _FAR_SCORE, _FARTHER_THAN = 2.0, 0.85
+
+
+def unlogged(misses: Array, spec: Spec, chunk: Chunk) -> Array:
+    """Misses in the log of the spec's target, as misses in that target."""
+    return np.asarray(evaluate(spec.formula.target, chunk.values) * -np.expm1(-misses.clip(-50)))
 
 
 def misses_from(case: Case, refit: Refit, rows: Array) -> tuple[Array, Array]:
@@ -44,6 +49,6 @@ def _misses(case: Case, refit: Refit, chunk: Chunk) -> tuple[Array, Array]:
         rows = Measurer(replace(spec, without=NO_ROWS), theirs, columns).measure(chunk)
         misses = theirs.design.target.size(rows.residuals)
         if refit.formula.target != case.spec.formula.target:
-            misses = evaluate(case.spec.formula.target, chunk.values) * -np.expm1(-misses)
+            misses = unlogged(misses, case.spec, chunk)
         scores = np.abs(rows.weighted) / theirs.noise
     return np.nan_to_num(case.model.design.target.working_size(misses)), np.nan_to_num(scores)

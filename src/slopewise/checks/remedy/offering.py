@@ -18,6 +18,8 @@ def remedied(arbiter: Arbiter, findings: list[Evidence]) -> tuple[list[Evidence]
     Its level is a warning if it overturns what the fit says.
     """
     warned = [found.kind for found in findings if found.level == "warning"]
+    if any(arbiter.rules[kind].comes_first for kind in warned):
+        return findings, None
     if not (remedy := find_remedy(arbiter, warned)):
         return [_unmended(arbiter, found) for found in findings], None
     kept = [told for found in findings if (told := _beside(remedy, arbiter, found))]
@@ -48,7 +50,8 @@ def _unmended(arbiter: Arbiter, found: Evidence) -> Evidence:
 def _beside(remedy: Remedy, arbiter: Arbiter, found: Evidence) -> Evidence | None:
     kind, rule = found.kind, arbiter.rules[found.kind]
     if rule.mending and rule.mending.retold:
-        return None  # Its rows are either accounted for, or told of afresh.
+        # Otherwise its rows are accounted for, or told of afresh.
+        return found if kind in remedy.leaves and kind not in remedy.left_out else None
     if not rule.mending or found.level == "note":
         return found
     if kind in remedy.answers or kind in remedy.left_out:

@@ -46,8 +46,7 @@ class _Branch:
 
 def find_remedy(arbiter: Arbiter, warnings: Sequence[str]) -> Remedy | None:
     mendable = any(arbiter.rules[kind].mending for kind in warnings)
-    waiting = any(arbiter.rules[kind].comes_first for kind in warnings)
-    return _Search(arbiter, warnings).remedy() if mendable and not waiting else None
+    return _Search(arbiter, warnings).remedy() if mendable else None
 
 
 class _Search:

@@ -8,6 +8,7 @@ import numpy as np
 from slopewise.arrays import Array, union
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case
+from slopewise.checks.remedy.misses import unlogged
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Step
 from slopewise.formula.expressions import evaluate
@@ -104,7 +105,7 @@ class Trial:
         """Held-out, in the user's target and with the user's weights."""
         asked, chunk, misses = self.first.case.spec, self.case.sample.chunk, self._held_out
         if self.rescaled:
-            misses = evaluate(asked.formula.target, chunk.values) * -np.expm1(-misses.clip(-50))
+            misses = unlogged(misses, asked, chunk)
         weights = usable(asked, chunk, gapless=True).weights
         return misses if weights is None else misses * np.sqrt(weights)
 
