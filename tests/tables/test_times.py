@@ -66,9 +66,7 @@ READINGS = {
     "am and pm": ("t", ["10:00 PM", "11:00 PM", "12:00 AM", "1:00 AM"], [22, 23, 24, 25]),
     "newest first": ("t", clock(NIGHT[::-1]), NIGHT[::-1]),
     "three nights": ("t", clock(LONG_LOG), LONG_LOG),
-    "two subjects' nights": ("t", clock([*NIGHT, *NIGHT]), [*NIGHT, *NIGHT]),
     "two subjects' days": ("t", clock([*range(6, 23)] * 2), [*range(6, 23)] * 2),
-    "bedtimes": ("t", clock(BEDTIMES), BEDTIMES),
 }
 
 
@@ -92,11 +90,14 @@ def test_times_are_read_and_a_saved_model_predicts_its_own_rows(tmp_path, kind):
         (["10:00", "20:00", "1:00:00"], "mm:ss", [10, 20, 60]),
         (["10:00", "20:00", "21:00:00"], "hh:mm", [10, 20, 21]),
         (["Jul-21", "Jul-22", "Jul-23"], "mmm-yy", [0, 365, 730]),
+        (clock(BEDTIMES), "time of night", BEDTIMES),
+        (clock(BEDTIMES), "time of day", np.mod(BEDTIMES, 24)),
+        (clock([*NIGHT, *NIGHT]), "time of night", [*NIGHT, *NIGHT]),
     ],
 )
 def test_what_could_mean_two_things_is_asked_about(tmp_path, cells, unit, truth):
     path, y = table(tmp_path, cells)
-    with pytest.raises(DataError, match=f"--unit t={unit}"):
+    with pytest.raises(DataError, match=f'--unit "?t={unit}'):
         slopewise.fit("y ~ t", path)
     fit = slopewise.fit("y ~ t", path, units={"t": unit})
     assert fit.coefficients[1].estimate == pytest.approx(np.polyfit(truth, y, 1)[0])
@@ -119,7 +120,7 @@ def test_a_log_is_followed_across_pieces():
     rows, hours = np.arange(len(LONG_LOG)), LONG_LOG % 24
     for cut in range(1, len(rows)):
         course = Course.of(rows[:cut], hours[:cut]).then(Course.of(rows[cut:], hours[cut:]))
-        assert list(hours + 24 * course.days_passed(rows, hours, 20)) == list(LONG_LOG)
+        assert list(hours + 24 * course.days_passed(rows, 20)) == list(LONG_LOG)
 
 
 @pytest.mark.parametrize("form", ["[h]:mm:ss", "h:mm:ss"])

@@ -19,8 +19,6 @@ OVERFLOW = r"^1900-01-([0-3][0-9])(?: ([0-9:.]+))?$"
 _LUCK = 0.01
 # Steps of a log vary, but a pause this many times the others could be a new subject's start.
 _PAUSE = 1.5
-# Rows in no order are one night's if this many hours of the day have none.
-_EMPTY_HOURS = 10
 
 
 def fields_of(texts: pl.Series) -> pl.DataFrame:
@@ -55,8 +53,6 @@ class Course:
     first: tuple[int, float]
     """A row and its hour."""
     last: tuple[int, float]
-    by_hour: Array
-    """How many rows are in each hour of the day, and then how many are in none."""
     forward: int = 0
     backward: int = 0
     longest: float = 0.0
@@ -71,11 +67,9 @@ class Course:
         overnight = np.abs(plain) > 12
         steps = plain - 24 * np.sign(plain) * overnight
         forward, backward = int((steps > 0).sum()), int((steps < 0).sum())
-        slots = np.where((hours >= 0) & (hours < 24), hours, 24).astype(int)
         return cls(
             (int(rows[0]), float(hours[0])),
             (int(rows[-1]), float(hours[-1])),
-            np.bincount(slots, minlength=25),
             forward,
             backward,
             np.abs(steps[~overnight]).max(initial=0),
@@ -89,7 +83,6 @@ class Course:
         return Course(
             self.first,
             later.last,
-            self.by_hour + later.by_hour,
             forward,
             backward,
             max(part.longest for part in parts),
@@ -97,48 +90,23 @@ class Course:
             () if forward and backward else sum((part.midnights for part in parts), ()),
         )
 
-    @property
-    def may_pass_midnight(self) -> bool:
-        return bool(self.longest_overnight) and not self.by_hour[24]
-
-    @property
-    def is_log(self) -> bool:
-        """Whether it runs past midnight in steps too short and too orderly for chance."""
-        if not (self.may_pass_midnight and self.midnights):
-            return False
-        chance = (max(self.longest, self.longest_overnight) / 24) ** (self.forward + self.backward)
-        steady = self.longest_overnight <= _PAUSE * self.longest
-        return chance < _LUCK and (steady or self._within_a_day)
-
-    @property
-    def _ends(self) -> tuple[float, float]:
-        """The earliest and the latest hour of a log, which may have its newest row first."""
-        return (self.first[1], self.last[1]) if self.forward else (self.last[1], self.first[1])
-
-    @property
-    def _within_a_day(self) -> bool:
-        return len(self.midnights) == 1 and self._ends[1] < self._ends[0]
-
     def day_start(self) -> float | None:
-        """The hour before which a time belongs to the next day, if the rows show one."""
-        if self.is_log:
-            return sum(self._ends) / 2 if self._within_a_day else self._ends[0]
-        hours = np.flatnonzero(self.by_hour[:24])
-        if not self.may_pass_midnight or len(hours) < 4:
-            return None
-        gap = int(np.diff(hours).argmax())
-        morning, evening = hours[: gap + 1], hours[gap + 1 :]
-        apart = evening[0] - morning[-1] > _EMPTY_HOURS and hours[0] + 24 - hours[-1] <= 2
-        both = min(len(morning), len(evening)) >= 2
-        rows, night = self.by_hour.sum(), (morning[-1] + 25 - evening[0]) / 24
-        proved = apart and both and rows * night ** (rows - 1) < _LUCK
-        return float(morning[-1] + 1 + evening[0]) / 2 if proved else None
+        """For a log that runs past midnight: the hour before which a time is of the next day.
 
-    def days_passed(self, rows: Array, hours: Array, day_start: float) -> Array:
-        """For each row, the midnights since the start."""
-        if not self.is_log:
-            return (hours >= 0) & (hours < day_start)
+        The proof is that its steps are too short and too orderly for chance.
+        """
+        start, end = sorted((self.first, self.last), reverse=not self.forward)
+        one_night = len(self.midnights) == 1 and end[1] < start[1]
+        steady = self.longest_overnight <= _PAUSE * self.longest
+        chance = (max(self.longest, self.longest_overnight) / 24) ** (self.forward + self.backward)
+        if not (self.midnights and chance < _LUCK and (steady or one_night)):
+            return None
+        return (start[1] + end[1]) / 2 if one_night else start[1]
+
+    def days_passed(self, rows: Array, day_start: float) -> Array:
+        """For each row of a log, which may have its newest first, the midnights since the start."""
         above = np.searchsorted(self.midnights, rows, side="right")
         passed = above if self.forward else len(self.midnights) - above
+        _, hour = self.first if self.forward else self.last
         # New rows that begin just before the fitted ones did are not a day late.
-        return passed + (self._ends[0] < day_start - 12)
+        return passed + (hour < day_start - 12)

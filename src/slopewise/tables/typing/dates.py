@@ -75,14 +75,14 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
     return moments if whole else None
 
 
-def parse_dates(texts: pl.Series, convention: str, first_year: int = 1969) -> pl.DataFrame:
+def parse_dates(texts: pl.Series, convention: str | None, first_year: int = 1969) -> pl.DataFrame:
     """`moment`, in microseconds since 1970 and UTC, and `short_year` where a year has two digits.
 
     Such a year is one of the hundred from `first_year`. Both are null where a cell is no date.
     """
     lowered = texts.str.to_lowercase()
     moments = years = pl.Series([None], dtype=pl.Int64).new_from_index(0, len(texts))
-    for pattern in (_BY_CONVENTION[convention], *_UNAMBIGUOUS):
+    for pattern in (_BY_CONVENTION[convention or "day-first"], *_UNAMBIGUOUS):
         if lowered.str.contains(pattern).any():
             parts = lowered.str.extract_groups(pattern + _TIME).struct.unnest()
             moment = _midnight(parts.columns, first_year) + _since_midnight() - _zone()

@@ -1,44 +1,32 @@
 """From a column's survey to its type and notation, or to a message where it is ambiguous."""
 
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.expressions import as_category
-from slopewise.shell import option
 from slopewise.tables.columns import Column
 from slopewise.tables.names import loosely
 from slopewise.tables.typing import numerals
-from slopewise.tables.typing.dialect import Dialect
+from slopewise.tables.typing.evidence import Evidence
 from slopewise.tables.typing.identifiers import refuse_inexact
 from slopewise.tables.typing.levels import by_value, fitted_levels, level_of, value_of
-from slopewise.tables.typing.notation import Notation, Want
-from slopewise.tables.typing.survey import Survey
+from slopewise.tables.typing.notation import Notation
 from slopewise.tables.typing.times import TimeDecision
-from slopewise.words import counted, listed, quoted
+from slopewise.words import listed, quoted
 
 _MARKS = {".": "point", ",": "comma"}
+_OTHER = {".": ",", ",": "."}
 _MOST_CODED_LEVELS, _ROWS_A_LEVEL = 20, 4
-# A limit such as <0.5 says that no number was measured.
-_HOLDS_NUMBER = re.compile(r"[^<>≤≥#]*\d")
 
 
-@dataclass
-class Decision:
-    name: str
-    want: Want
-    survey: Survey
-    dialect: Dialect
-    notes: list[str] = field(default_factory=list)
-
+class Decision(Evidence):
     def notation(self) -> Notation:
         like = self.want.like
         if self.want.as_category or (like and like.kind == "category"):
             return self._category()
         if self.survey.declared is not None and not like:
             return self._category()
-        stated, refuse = self.dialect.options.dates, self._refuse_other_kinds
-        times = TimeDecision(self.name, self.want, self.survey, stated, self.notes, refuse)
+        times = TimeDecision(self.name, self.want, self.survey, self.dialect, self.notes)
         if notation := times.notation():
             return notation
         return self._number() if like or self._is_numeric() else self._category()
@@ -61,35 +49,9 @@ class Decision:
         varied = len(numbers) >= max(2, words)
         return counts["number"] >= others or bool(counts["bound"]) or varied
 
-    def _place(self, kind: str) -> str:
-        row, text = self.survey.examples[kind]
-        return f"{quoted(text)} in row {row}"
-
-    def _refuse_other_kinds(self, holds: str, *kinds: str) -> None:
-        found = [kind for kind in kinds if kind in self.survey.examples]
-        if not found:
-            if other := next((kind for kind in kinds if self.survey.counts[kind]), None):
-                raise DataError(f"{self.name} must hold {holds}, but it holds {other} values.")
-            return
-        first = min(found, key=self.survey.examples.__getitem__)
-        more = sum(self.survey.counts[kind] for kind in found) - 1
-        others = f", as well as {counted(more, 'more such cell')}" if more else ""
-        term = as_category(self.name)
-        as_levels = "" if self.want.like else f", or write {term} if these are categories"
-        cell = self.survey.examples[first][1]
-        remedy = f"Correct it, or leave such rows out with {option('--missing', cell)}"
-        if holds == "numbers" and first == "text" and _HOLDS_NUMBER.match(cell):
-            # Calling it missing would throw a measurement away.
-            unit = self.want.unit or (self.want.like and self.want.like.unit)
-            scale = f"in {unit}" if unit else "on the scale of the others"
-            remedy = f"Write each as a plain number {scale}, with no unit or flag"
-        raise DataError(
-            f"{self.name} holds {holds}, but has {self._place(first)}{others}. {remedy}{as_levels}."
-        )
-
     def _number(self) -> Notation:
         self._refuse_other_kinds("numbers", "text", "date", "clock")
-        symbols, counts = self.survey.symbols, self.survey.counts
+        symbols, counts = self.survey.kept["symbol"], self.survey.counts
         if len(symbols) > 1:
             raise DataError(
                 f"{self.name} mixes {listed(sorted(symbols))}. Put it in one unit first, or "
@@ -120,10 +82,34 @@ class Decision:
         return Notation(column, mark or ".", tuple(self.survey.missing))
 
     def _decimal_mark(self) -> str | None:
+        """The first that the evidence gives, from the strongest to the weakest."""
+        examples, dialect = self.survey.examples, self.dialect
+        fitted = self.want.like.decimal if self.want.like else None
+        mark = (
+            self._mark_shown(fitted)
+            or dialect.options.decimal
+            or (fitted if self.want.stated else None)
+            or dialect.decimal
+            or (fitted if dialect.usual_decimal in (None, fitted) else None)
+        )
+        if not mark:
+            self._ask_about(",")
+            if fitted or dialect.semicolons or self.survey.counts["grouped"]:
+                self._ask_about(".")
+            return "." if "either ." in examples else None
+        if f"either {_OTHER[mark]}" in examples:
+            group = _MARKS[_OTHER[mark]]
+            self.notes.append(f"In {self.name}, a {group} is read as a thousands mark.")
+        elif dialect.decimal != "," and "only ," in examples:
+            self.notes.append(f"In {self.name}, a comma is read as the decimal mark.")
+        return mark
+
+    def _mark_shown(self, fitted: str | None) -> str | None:
+        """The mark of the cells that can be read in only one way."""
         examples, dialect = self.survey.examples, self.dialect
         shown = {mark: f"only {mark}" for mark in _MARKS if f"only {mark}" in examples}
         # Parts of a long file that were taken for plain numbers cannot settle a doubt in another.
-        grouped = bool(self.survey.counts["grouped"])
+        grouped = self.survey.counts["grouped"]
         if "fraction" in examples and (dialect.decimal or "," in shown or not grouped):
             shown.setdefault(dialect.decimal or ".", "fraction")
         if len(shown) == 2:
@@ -131,44 +117,23 @@ class Decision:
                 f"{self.name} has both a decimal point ({self._place(shown['.'])}) and a decimal "
                 f"comma ({self._place(shown[','])}). Write them all one way."
             )
-        stated = dialect.options.decimal
-        if stated and shown and stated not in shown:
+        mark, stated = next(iter(shown), None), dialect.options.decimal
+        if mark and stated and mark != stated:
             raise DataError(
-                f"{self.name} has {self._place(next(iter(shown.values())))}, which is not a "
-                f"number with a decimal {_MARKS[stated]}. Check --decimal."
+                f"{self.name} has {self._place(shown[mark])}, which is not a number with a "
+                f"decimal {_MARKS[stated]}. Check --decimal."
             )
-        like = self.want.like
-        proven = next(iter(shown), None)
-        if dialect.sheet and not dialect.decimal:
-            proven = None if proven == "." and "either ," in examples else proven
-            if proven == "," and "either ." in examples:
-                self._ask_for_mark(".")
-        fitted = like.decimal if like else None
-        assumed = fitted if fitted and self.want.stated else dialect.decimal or fitted
-        mark = stated or proven or assumed
-        inherited = not (stated or proven or self.want.stated or dialect.decimal)
-        if mark and inherited and dialect.usual_decimal not in (None, mark):
-            for unsure in _MARKS:
-                if f"either {unsure}" in examples:
-                    self._ask_for_mark(unsure)
-        if not mark:
-            for unsure in (",", ".") if dialect.semicolons or grouped else (",",):
-                if f"either {unsure}" in examples:
-                    self._ask_for_mark(unsure)
-            return "." if "either ." in examples else None
-        group = "," if mark == "." else "."
-        if f"either {group}" in examples:
-            self.notes.append(f"In {self.name}, a {_MARKS[group]} is read as a thousands mark.")
-        elif mark == "," and dialect.decimal != "," and "only ," in examples:
-            self.notes.append(f"In {self.name}, a comma is read as the decimal mark.")
+        if mark and dialect.sheet and not dialect.decimal and not mark == fitted == ".":
+            self._ask_about(_OTHER[mark])
         return mark
 
-    def _ask_for_mark(self, unsure: str) -> None:
-        raise DataError(
-            f"In {self.name}, {self._place(f'either {unsure}')} could have a decimal "
-            f"{_MARKS[unsure]} or a thousands mark. Say which mark is the decimal "
-            'one: --decimal "." or --decimal ",".'
-        )
+    def _ask_about(self, mark: str) -> None:
+        if f"either {mark}" in self.survey.examples:
+            raise DataError(
+                f"In {self.name}, {self._place(f'either {mark}')} could have a decimal "
+                f"{_MARKS[mark]} or a thousands mark. Say which mark is the decimal "
+                'one: --decimal "." or --decimal ",".'
+            )
 
     def _category(self) -> Notation:
         options, survey, like = self.dialect.options, self.survey, self.want.like

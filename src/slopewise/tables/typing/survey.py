@@ -1,17 +1,16 @@
 """A mergeable account of what a column's cells look like, from which its type is decided."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from slopewise.tables.cells import Cells, as_text, tidied
-from slopewise.tables.typing import dates, numerals
+from slopewise.tables.typing import clocks, dates, numerals
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
-from slopewise.tables.typing.time_survey import TimeSurvey
 
 _DIGIT = re.compile(r"\d")
 _LONGEST_MISSING = 40
@@ -29,8 +28,9 @@ class Survey:
     missing: Counter[str] = field(default_factory=Counter)
     distinct: set[str] = field(default_factory=set)
     """Every different cell, until there are too many to be levels."""
-    symbols: set[str] = field(default_factory=set)
-    times: TimeSurvey = field(default_factory=TimeSurvey)
+    kept: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Every different text of the few classes that are judged as a whole."""
+    course: clocks.Course | None = None
     declared: tuple[str, ...] | None = None
     """The levels of a categorical column, in its own order; empty if it has no order."""
 
@@ -39,13 +39,17 @@ class Survey:
         declared = self.declared if other.declared is None else other.declared
         if self.declared and other.declared:
             declared = tuple(dict.fromkeys(self.declared + other.declared))
+        kept = {kind: self.kept[kind] | other.kept[kind] for kind in {*self.kept, *other.kept}}
+        course = self.course or other.course
+        if self.course and other.course:
+            course = self.course.then(other.course)
         return Survey(
             self.counts + other.counts,
             other.examples | self.examples,
             self.missing + other.missing,
             self.distinct if len(self.distinct) > most else self.distinct | other.distinct,
-            self.symbols | other.symbols,
-            self.times.merge(other.times),
+            defaultdict(set, kept),
+            course,
             declared,
         )
 
@@ -63,7 +67,7 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
         found.distinct = set(
             as_text(cells.filter(moments.is_first_distinct()).drop_nulls().head(most + 1))
         )
-        found.times.see_moments(moments)
+        found.kept["earliest"] = set(as_text(moments.drop_nulls().bottom_k(1)))
     elif cells.dtype != pl.String:
         found.declared = tuple(cells.dtype.categories) if isinstance(cells.dtype, pl.Enum) else ()
         found.distinct = set(cells.unique().drop_nulls().head(most + 1).cast(pl.String))
@@ -71,7 +75,9 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
     else:
         _TextSurvey(found, cells, first, dialect, want).run(most)
         if found.counts["clock"]:
-            found.times.see_order(cells, first)
+            hours = clocks.parse_hours(tidied(cells), minutes_first=False)
+            places = np.flatnonzero(~np.isnan(hours))
+            found.course = clocks.Course.of(first + places, hours[places])
     return found
 
 
@@ -110,7 +116,9 @@ class _TextSurvey:
         months = self._texts.str.contains(dates.YEAR_AND_MONTH)
         rest = months if months.all() else ~self._numbers()
         if rest.any():
-            rest &= ~found.times.see_texts(self._texts, rest, self._note)
+            rest &= ~self._clocks(rest)
+            rest &= ~self._dates(rest)
+            self._spans()
             self._note("text", rest)
             self._note("bound", rest & self._texts.str.contains("^[<>≤≥]"))
 
@@ -152,8 +160,42 @@ class _TextSurvey:
                 self._found.counts["grouped"] += 1
             if self._note("lone power", texts.str.contains(numerals.LONE_POWER)).any():
                 self._note("no power", number & ~texts.str.contains(numerals.POWER_OF_TEN))
-            self._found.symbols = set(symbols.filter(number).drop_nulls().unique())
-            if self._found.symbols:
-                self._note("symbol", number & symbols.is_not_null())
+            if self._note("symbol", number & symbols.is_not_null()).any():
+                self._found.kept["symbol"] = set(symbols.filter(number).drop_nulls().unique())
                 self._note("bare zero", symbols.is_null() & bare.str.contains("^0[.,]?0*$"))
         return number
+
+    def _clocks(self, candidates: pl.Series) -> pl.Series:
+        clock = candidates & self._texts.str.contains(clocks.CLOCK)
+        if clock.any():
+            clock = self._note("clock", clock | self._texts.str.contains(clocks.OVERFLOW))
+            hours, pair, fraction = clocks.fields_of(self._texts)
+            self._note("hours", clock & ~pair)
+            self._note("pair", pair)
+            self._note("pair with fraction", pair & fraction)
+            self._note("pair past 24", pair & (hours > 24))
+            self._found.kept["hour"] = set(as_text((hours // 1).unique().drop_nulls().to_numpy()))
+        return clock
+
+    def _dates(self, candidates: pl.Series) -> pl.Series:
+        texts, kept = self._texts.set(~candidates, None), self._found.kept
+        if not texts.str.contains(dates.DATE_LIKE).any():
+            return candidates & False
+        orders = dates.CONVENTIONS if dates.depends_on_convention(texts) else dates.CONVENTIONS[:1]
+        readings = [dates.parse_dates(texts, order).with_columns(cell=texts) for order in orders]
+        day_first, month_first = readings[0]["moment"], readings[-1]["moment"]
+        self._note("either convention", day_first != month_first)
+        self._note("only day-first", day_first.is_not_null() & month_first.is_null())
+        self._note("only month-first", day_first.is_null() & month_first.is_not_null())
+        # Which comes first depends on the convention and the century, which are not yet known.
+        earliest = pl.col("moment") == pl.col("moment").min().over("short_year")
+        kept["earliest"] = {cell for read in readings for cell in read.filter(earliest)["cell"]}
+        months = self._note("month and year", texts.str.contains(f"(?i){dates.MONTH_AND_YEAR}$"))
+        kept["month and year"] = set(texts.filter(months))
+        return self._note("date", day_first.is_not_null() | month_first.is_not_null())
+
+    def _spans(self) -> None:
+        years = dates.parse_spans(self._texts)
+        if self._note("span", years.is_not_null()).any():
+            self._note("no span", years.is_null())
+            self._found.kept["span"] = set(as_text(years.drop_nulls()))

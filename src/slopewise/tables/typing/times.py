@@ -2,8 +2,9 @@
 
 import datetime
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,8 +16,8 @@ from slopewise.shell import option
 from slopewise.tables.cells import as_text, tidied
 from slopewise.tables.columns import Column, Key, TimeFormat
 from slopewise.tables.typing import centuries, clocks, dates
+from slopewise.tables.typing.evidence import Evidence
 from slopewise.tables.typing.notation import Notation, TimeReader, Want
-from slopewise.tables.typing.survey import Survey
 from slopewise.words import listed, quoted
 
 _UNITS_A_DAY = {
@@ -31,29 +32,24 @@ _STATED = {
     "hh:mm": r"(?<![a-z])h(?:h|rs?|ours)?:m[a-z]*(?![:a-z])",
     "hh:mm:ss": "h:mm:s",
     "time of day": "^time of day$",
+    "time of night": "^time of night$",
     "day-first": r"\bdd?[-/.]mm?[-/.]y",
     "month-first": r"\bmm?[-/.]dd?[-/.]y",
     "mmm-yy": r"\bm(?:mm|on|onth)[-/ ]y",
 }
 _USUAL_YEARS = range(1969, 2069)
+_DAY = dates.MICROSECONDS_A_DAY
+# Times close to midnight could be one night's if this many hours of the day have none.
+_EMPTY_HOURS = 10
 
 
-@dataclass
-class TimeDecision:
-    name: str
-    want: Want
-    survey: Survey
-    convention: str | None
-    """The one that `--dates` gave."""
-    notes: list[str]
-    refuse_other_kinds: Callable[..., None]
-
+class TimeDecision(Evidence):
     def notation(self) -> Notation | None:
         """None if the column holds no times."""
         counts, like = self.survey.counts, self.want.like
         if like is None:
             others = counts["date"] + counts["text"] + counts["number"] - counts["span"]
-            if len(self.survey.times.spans) > 1 and counts["span"] > others:
+            if len(self.survey.kept["span"]) > 1 and counts["span"] > others:
                 return self._spans()
             if counts["date"] and counts["date"] >= max(counts["text"], counts["number"]):
                 return self._dates()
@@ -73,10 +69,6 @@ class TimeDecision:
         said = [(text or "").lower() for text in (self.want.unit, self.want.header)]
         return next((f for text in said for f in formats if re.search(_STATED[f], text)), None)
 
-    def _place(self, kind: str) -> str:
-        row, text = self.survey.examples[kind]
-        return f"{quoted(text)} in row {row}"
-
     def _as(self, unit: str) -> str:
         return option("--unit", f"{self.name}={unit}")
 
@@ -86,7 +78,7 @@ class TimeDecision:
     def _spans(self) -> Notation:
         counts = self.survey.counts
         if counts["span"] < sum(counts[kind] for kind in ("date", "text", "number", "clock")):
-            self.refuse_other_kinds("years such as 2000-01", "no span")
+            self._refuse_other_kinds("years such as 2000-01", "no span")
             raise DataError(f"{self.name} has {self._place('span')}, but not all rows are alike.")
         example = self.survey.examples["span"][1]
         self.notes.append(f"{self.name} counts in years: {quoted(example)} is {example[:4]}.")
@@ -94,23 +86,18 @@ class TimeDecision:
         return self._notation(self.want.like or column, _read_spans)
 
     def _dates(self) -> Notation:
-        self.refuse_other_kinds("dates", "text", "number", "clock")
+        self._refuse_other_kinds("dates", "text", "number", "clock")
         self._require_years()
-        known, like = self._convention(), self.want.like
-        convention = known or dates.CONVENTIONS[0]
-        firsts = {y: v for (c, y), v in self.survey.times.earliest.items() if c == convention}
-        written = TimeFormat(known, self._first_year([y for y in firsts if y is not None]))
+        convention, like = self._convention(), self.want.like
+        earliest = pl.Series(list(self.survey.kept["earliest"]), dtype=pl.String)
+        written = TimeFormat(convention, self._first_year(earliest, convention))
         if like is None:
-            moments = [moment for year, (moment, _) in firsts.items() if year is None]
-            if short := [cell for year, (_, cell) in firsts.items() if year is not None]:
-                read = dates.parse_dates(pl.Series(short), convention, written.first_year or 0)
-                moments += read["moment"].drop_nulls().to_list()
-            origin = min(moments, default=0) // dates.MICROSECONDS_A_DAY * dates.MICROSECONDS_A_DAY
-            like = Column("time", "days", origin=origin, time_format=written)
-        return self._notation(like, _DateReader(convention, written.first_year))
+            day = min(_moments(earliest, written).drop_nulls(), default=0) // _DAY
+            like = Column("time", "days", origin=day * _DAY, time_format=written)
+        return self._notation(like, partial(_read_dates, written))
 
     def _convention(self) -> str | None:
-        examples, stated = self.survey.examples, self.convention
+        examples, stated = self.survey.examples, self.dialect.options.dates
         shown = [convention for convention in dates.CONVENTIONS if f"only {convention}" in examples]
         if len(shown) == 2 or (stated and shown and stated not in shown):
             places = listed(f"{self._place(f'only {one}')} is {one}" for one in shown)
@@ -131,11 +118,11 @@ class TimeDecision:
 
     def _require_years(self) -> None:
         """The 21 of Jul-21 is a year if some such number is no day, or the months run on."""
-        cells = self.survey.times.months
+        cells = self.survey.kept["month and year"]
         if not cells or self._fitted.first_year or self._stated("mmm-yy"):
             return
-        read = dates.parse_dates(pl.Series(list(cells)), dates.CONVENTIONS[0], 2000)
-        years, days = set(read["short_year"]), np.ptp(read["moment"].to_numpy()) / 86_400e6
+        read = dates.parse_dates(pl.Series(list(cells)), None, 2000)
+        years, days = set(read["short_year"]), np.ptp(read["moment"].to_numpy()) / _DAY
         # Days of the year would leave gaps, or else use every number up to 28.
         run_on = len(years) < 28 and len(cells) > 1 and days / (len(cells) - 1) < 100
         if not run_on and years <= set(range(1, 32)):
@@ -145,9 +132,12 @@ class TimeDecision:
                 f"{as_category(self.name)} takes them as categories."
             )
 
-    def _first_year(self, short_years: list[int]) -> int | None:
-        if not short_years or self._fitted.first_year:
+    def _first_year(self, earliest: pl.Series, convention: str | None) -> int | None:
+        if self._fitted.first_year or earliest.str.contains("^[0-9]{4}").all():
             return self._fitted.first_year
+        short_years = set(dates.parse_dates(earliest, convention)["short_year"].drop_nulls())
+        if not short_years:
+            return None
         first = centuries.first_year(short_years, self.want.header, datetime.date.today().year)
         if like := self.want.like:  # Fitted on full years, or saved with no such record.
             first = int(like.moment(0)[:4]) - 20
@@ -162,20 +152,28 @@ class TimeDecision:
         return first
 
     def _clock(self) -> Notation:
-        self.refuse_other_kinds("times", "text", "number", "date")
-        counts, like, course = self.survey.counts, self.want.like, self.survey.times.course
-        assert course
+        self._refuse_other_kinds("times", "text", "number", "date")
+        counts, like = self.survey.counts, self.want.like
         style = self._pair_style()
         if like is None:
             in_minutes = style == "mm:ss" and (self._stated("mm:ss") or not counts["hours"])
             unit = self.want.unit if _units_a_day(self.want.unit) else "min" if in_minutes else "h"
-            on_a_clock = style != "mm:ss" and not self._stated("time of day")
-            written = TimeFormat(style, day_start=self._day_start(course) if on_a_clock else None)
+            written = TimeFormat(style, day_start=None if style == "mm:ss" else self._day_start())
             like = Column("number", unit, days_a_unit=1 / _units_a_day(unit), time_format=written)
             self._say_how(style, unit or "")
         elif like.time_format is None:
             like = replace(like, days_a_unit=_days_in(like), time_format=TimeFormat(style))
-        return self._notation(like, _ClockReader(style == "mm:ss", course))
+        return self._notation(like, partial(_read_clock, style == "mm:ss", self._log))
+
+    @property
+    def _log(self) -> clocks.Course | None:
+        """The course of the rows, if they are times of day that run past midnight."""
+        course, on_a_clock = self.survey.course, set(self._hours) <= set(range(24))
+        return course if course and on_a_clock and course.day_start() is not None else None
+
+    @property
+    def _hours(self) -> list[int]:
+        return sorted(map(int, self.survey.kept["hour"]))
 
     def _pair_style(self) -> str | None:
         """Whether 12:30 is hours and minutes, or minutes and seconds."""
@@ -209,14 +207,24 @@ class TimeDecision:
                 note += f"; for minutes and seconds, add {self._as('mm:ss')}"
         self.notes.append(f"{note}.")
 
-    def _day_start(self, course: clocks.Course) -> float | None:
-        start = course.day_start()
-        if start is not None:
+    def _day_start(self) -> float | None:
+        """A log counts on past midnight. Other times start again, and in doubt the user says."""
+        hours, course, by_day = self._hours, self.survey.course, self._as("time of day")
+        if stated := self._stated("time of day", "time of night"):
+            return 12.0 if stated == "time of night" else None
+        if not (course and course.longest_overnight) or hours[0] < 0 or hours[-1] >= 24:
+            return None
+        if (start := course.day_start()) is not None:
             self.notes.append(
                 f"{self.name} runs past midnight and counts on, so that 1:00 the next day is "
-                f"25:00. With {self._as('time of day')} it starts again each day."
+                f"25:00. With {by_day} it starts again each day."
             )
-        elif course.may_pass_midnight:
+        elif hours[-1] - hours[0] >= 22 and np.diff(hours).max() > _EMPTY_HOURS:
+            raise DataError(
+                f"{self.name} has times on both sides of midnight. Say whether 1:00 comes after "
+                f"23:00, with {self._as('time of night')}, or before it, with {by_day}."
+            )
+        else:
             self.notes.append(
                 f"{self.name} is taken as the time of day, which starts again at midnight. "
                 "If the rows run on from day to day, write the date with each time."
@@ -256,28 +264,24 @@ def _read_spans(texts: pl.Series, column: Column, first: int) -> Array:
     return dates.parse_spans(texts).cast(pl.Float64).to_numpy()
 
 
-@dataclass(frozen=True)
-class _DateReader:
-    convention: str
-    first_year: int | None
-
-    def __call__(self, cells: pl.Series, column: Column, first: int) -> Array:
-        if (moments := dates.plain_moments(cells)) is None:
-            texts = tidied(as_text(cells))
-            moments = dates.parse_dates(texts, self.convention, self.first_year or 0)["moment"]
-        since = (moments.to_physical() - column.origin).cast(pl.Float64).to_numpy()
-        return np.asarray(since / (dates.MICROSECONDS_A_DAY * column.days_a_unit))
+def _moments(cells: pl.Series, written: TimeFormat) -> pl.Series:
+    if (moments := dates.plain_moments(cells)) is not None:
+        return moments.to_physical()
+    texts = tidied(as_text(cells))
+    return dates.parse_dates(texts, written.style, written.first_year or 0)["moment"]
 
 
-@dataclass(frozen=True)
-class _ClockReader:
-    minutes_first: bool
-    course: clocks.Course
+def _read_dates(written: TimeFormat, cells: pl.Series, column: Column, first: int) -> Array:
+    since = (_moments(cells, written) - column.origin).cast(pl.Float64).to_numpy()
+    return np.asarray(since / (_DAY * column.days_a_unit))
 
-    def __call__(self, texts: pl.Series, column: Column, first: int) -> Array:
-        hours = clocks.parse_hours(texts, minutes_first=self.minutes_first)
-        if column.time_format and (start := column.time_format.day_start) is not None:
-            hours = hours + 24 * self.course.days_passed(
-                first + np.arange(len(hours)), hours, start
-            )
-        return hours / (24 * column.days_a_unit)
+
+def _read_clock(
+    minutes_first: bool, log: clocks.Course | None, texts: pl.Series, column: Column, first: int
+) -> Array:
+    hours = clocks.parse_hours(texts, minutes_first=minutes_first)
+    if column.time_format and (start := column.time_format.day_start) is not None:
+        rows = first + np.arange(len(hours))
+        days = log.days_passed(rows, start) if log else (hours >= 0) & (hours < start)
+        hours = hours + 24 * days
+    return hours / (24 * column.days_a_unit)
