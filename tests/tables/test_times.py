@@ -120,7 +120,7 @@ def test_a_log_is_followed_across_pieces():
     rows, hours = np.arange(len(LONG_LOG)), LONG_LOG % 24
     for cut in range(1, len(rows)):
         course = Course.of(rows[:cut], hours[:cut]).then(Course.of(rows[cut:], hours[cut:]))
-        assert list(hours + 24 * course.days_passed(rows, 20)) == list(LONG_LOG)
+        assert list(hours + 24 * course.days_passed(rows, hours, 20)) == list(LONG_LOG)
 
 
 @pytest.mark.parametrize("form", ["[h]:mm:ss", "h:mm:ss"])

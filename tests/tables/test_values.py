@@ -118,6 +118,17 @@ def test_real_numbers_in_a_sheet_are_never_reinterpreted(tmp_path):
         assert estimates(fit) == line_through([1.125, value, 3.5, 4, 5, 7])
 
 
+def test_a_fitted_decimal_comma_does_not_reinterpret_a_sheets_numbers(tmp_path):
+    fit = slopewise.fit("y ~ x", column(tmp_path, "1,5|2,5|3,5|4,5|5,5|7,5"))
+    path = sheet(tmp_path, [1.5, "2,125", 3.5, 4, 5, 7])
+    with pytest.raises(slopewise.DataError, match="--decimal"):
+        fit.predict(path)
+    values = [1.5, 2.125, 3.5, 4, 5, 7]
+    assert fit.predict(path, decimal=",").estimates == pytest.approx(
+        fit.predict({"x": values}).estimates
+    )
+
+
 CODES = [
     ["1.1", "1.10", "1.2", "1.20", "2.1", "2.10"],
     ["7", "007", "07", "1", "01", "001"],

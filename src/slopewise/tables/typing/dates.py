@@ -4,6 +4,8 @@ import re
 
 import polars as pl
 
+from slopewise.tables.typing import clocks
+
 MICROSECONDS_A_DAY = 86_400_000_000
 CONVENTIONS = ("day-first", "month-first")
 
@@ -12,12 +14,8 @@ _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_CLOCK = (
-    r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-6][0-9](?:[.,][0-9]+)?))?"
-    r" ?(?P<half>[ap]m)?"
-)
 _ZONE = r" ?(?:z|utc|gmt)?(?:(?P<zone>[+-][0-9]{2}):?(?P<zone_minutes>[0-9]{2})?)?"
-_TIME = rf"(?:(?:t|,? +){_CLOCK}{_ZONE})?$"
+_TIME = rf"(?:(?:t|,? +){clocks.FIELDS}{_ZONE})?$"
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _YEAR = r"(?P<day>[0-9]{1,2})", r"(?P<year>[0-9]{4}|[0-9]{2})"
 _FULL_YEAR = r"(?P<year>[0-9]{4})"
@@ -81,11 +79,12 @@ def parse_dates(texts: pl.Series, convention: str | None, first_year: int = 1969
     Such a year is one of the hundred from `first_year`. Both are null where a cell is no date.
     """
     lowered = texts.str.to_lowercase()
+    time = (clocks.seconds().fill_null(0) * 1e6).round().cast(pl.Int64) - _zone()
     moments = years = pl.Series([None], dtype=pl.Int64).new_from_index(0, len(texts))
     for pattern in (_BY_CONVENTION[convention or "day-first"], *_UNAMBIGUOUS):
         if lowered.str.contains(pattern).any():
             parts = lowered.str.extract_groups(pattern + _TIME).struct.unnest()
-            moment = _midnight(parts.columns, first_year) + _since_midnight() - _zone()
+            moment = _midnight(parts.columns, first_year) + time
             moments = moments.fill_null(parts.select(moment).to_series())
             years = years.fill_null(parts["year"].cast(pl.Int64))
             if moments.null_count() == texts.null_count():
@@ -122,14 +121,6 @@ def _midnight(fields: list[str], first_year: int) -> pl.Expr:
         month = _whole("quarter") * 3 - 2 if "quarter" in fields else _whole("semester") * 6 - 5
     date = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
     return date.cast(pl.Int64) * MICROSECONDS_A_DAY
-
-
-def _since_midnight() -> pl.Expr:
-    hour, half = _whole("hour").fill_null(0), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    seconds = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
-    minutes = hour * 60 + _whole("minute").fill_null(0)
-    return minutes * 60_000_000 + (seconds * 1e6).round().cast(pl.Int64)
 
 
 def _zone() -> pl.Expr:

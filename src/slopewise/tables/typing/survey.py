@@ -174,7 +174,6 @@ class _TextSurvey:
             self._note("pair", pair)
             self._note("pair with fraction", pair & fraction)
             self._note("pair past 24", pair & (hours > 24))
-            self._found.kept["hour"] = set(as_text((hours // 1).unique().drop_nulls().to_numpy()))
         return clock
 
     def _dates(self, candidates: pl.Series) -> pl.Series:
@@ -189,7 +188,9 @@ class _TextSurvey:
         self._note("only month-first", day_first.is_null() & month_first.is_not_null())
         # Which comes first depends on the convention and the century, which are not yet known.
         earliest = pl.col("moment") == pl.col("moment").min().over("short_year")
-        kept["earliest"] = {cell for read in readings for cell in read.filter(earliest)["cell"]}
+        firsts = pl.concat(reading.filter(earliest) for reading in readings)
+        kept["earliest"] = set(firsts["cell"])
+        kept["short year"] = set(as_text(firsts["short_year"].drop_nulls()))
         months = self._note("month and year", texts.str.contains(f"(?i){dates.MONTH_AND_YEAR}$"))
         kept["month and year"] = set(texts.filter(months))
         return self._note("date", day_first.is_not_null() | month_first.is_not_null())

@@ -39,8 +39,6 @@ _STATED = {
 }
 _USUAL_YEARS = range(1969, 2069)
 _DAY = dates.MICROSECONDS_A_DAY
-# Times close to midnight could be one night's if this many hours of the day have none.
-_EMPTY_HOURS = 10
 
 
 class TimeDecision(Evidence):
@@ -88,10 +86,9 @@ class TimeDecision(Evidence):
     def _dates(self) -> Notation:
         self._refuse_other_kinds("dates", "text", "number", "clock")
         self._require_years()
-        convention, like = self._convention(), self.want.like
-        earliest = pl.Series(list(self.survey.kept["earliest"]), dtype=pl.String)
-        written = TimeFormat(convention, self._first_year(earliest, convention))
+        written, like = TimeFormat(self._convention(), self._first_year()), self.want.like
         if like is None:
+            earliest = pl.Series(list(self.survey.kept["earliest"]), dtype=pl.String)
             day = min(_moments(earliest, written).drop_nulls(), default=0) // _DAY
             like = Column("time", "days", origin=day * _DAY, time_format=written)
         return self._notation(like, partial(_read_dates, written))
@@ -132,12 +129,10 @@ class TimeDecision(Evidence):
                 f"{as_category(self.name)} takes them as categories."
             )
 
-    def _first_year(self, earliest: pl.Series, convention: str | None) -> int | None:
-        if self._fitted.first_year or earliest.str.contains("^[0-9]{4}").all():
+    def _first_year(self) -> int | None:
+        short_years = [int(year) for year in self.survey.kept["short year"]]
+        if not short_years or self._fitted.first_year:
             return self._fitted.first_year
-        short_years = set(dates.parse_dates(earliest, convention)["short_year"].drop_nulls())
-        if not short_years:
-            return None
         first = centuries.first_year(short_years, self.want.header, datetime.date.today().year)
         if like := self.want.like:  # Fitted on full years, or saved with no such record.
             first = int(like.moment(0)[:4]) - 20
@@ -153,27 +148,19 @@ class TimeDecision(Evidence):
 
     def _clock(self) -> Notation:
         self._refuse_other_kinds("times", "text", "number", "date")
-        counts, like = self.survey.counts, self.want.like
+        counts, like, course = self.survey.counts, self.want.like, self.survey.course
+        assert course
         style = self._pair_style()
         if like is None:
             in_minutes = style == "mm:ss" and (self._stated("mm:ss") or not counts["hours"])
             unit = self.want.unit if _units_a_day(self.want.unit) else "min" if in_minutes else "h"
-            written = TimeFormat(style, day_start=None if style == "mm:ss" else self._day_start())
+            day_start = None if style == "mm:ss" else self._day_start(course)
+            written = TimeFormat(style, day_start=day_start)
             like = Column("number", unit, days_a_unit=1 / _units_a_day(unit), time_format=written)
             self._say_how(style, unit or "")
         elif like.time_format is None:
             like = replace(like, days_a_unit=_days_in(like), time_format=TimeFormat(style))
-        return self._notation(like, partial(_read_clock, style == "mm:ss", self._log))
-
-    @property
-    def _log(self) -> clocks.Course | None:
-        """The course of the rows, if they are times of day that run past midnight."""
-        course, on_a_clock = self.survey.course, set(self._hours) <= set(range(24))
-        return course if course and on_a_clock and course.day_start() is not None else None
-
-    @property
-    def _hours(self) -> list[int]:
-        return sorted(map(int, self.survey.kept["hour"]))
+        return self._notation(like, partial(_read_clock, style == "mm:ss", course))
 
     def _pair_style(self) -> str | None:
         """Whether 12:30 is hours and minutes, or minutes and seconds."""
@@ -207,19 +194,19 @@ class TimeDecision(Evidence):
                 note += f"; for minutes and seconds, add {self._as('mm:ss')}"
         self.notes.append(f"{note}.")
 
-    def _day_start(self) -> float | None:
+    def _day_start(self, course: clocks.Course) -> float | None:
         """A log counts on past midnight. Other times start again, and in doubt the user says."""
-        hours, course, by_day = self._hours, self.survey.course, self._as("time of day")
+        by_day = self._as("time of day")
         if stated := self._stated("time of day", "time of night"):
             return 12.0 if stated == "time of night" else None
-        if not (course and course.longest_overnight) or hours[0] < 0 or hours[-1] >= 24:
+        if not course.may_pass_midnight:
             return None
         if (start := course.day_start()) is not None:
             self.notes.append(
                 f"{self.name} runs past midnight and counts on, so that 1:00 the next day is "
                 f"25:00. With {by_day} it starts again each day."
             )
-        elif hours[-1] - hours[0] >= 22 and np.diff(hours).max() > _EMPTY_HOURS:
+        elif course.is_around_midnight:
             raise DataError(
                 f"{self.name} has times on both sides of midnight. Say whether 1:00 comes after "
                 f"23:00, with {self._as('time of night')}, or before it, with {by_day}."
@@ -277,11 +264,9 @@ def _read_dates(written: TimeFormat, cells: pl.Series, column: Column, first: in
 
 
 def _read_clock(
-    minutes_first: bool, log: clocks.Course | None, texts: pl.Series, column: Column, first: int
+    minutes_first: bool, course: clocks.Course, texts: pl.Series, column: Column, first: int
 ) -> Array:
     hours = clocks.parse_hours(texts, minutes_first=minutes_first)
     if column.time_format and (start := column.time_format.day_start) is not None:
-        rows = first + np.arange(len(hours))
-        days = log.days_passed(rows, start) if log else (hours >= 0) & (hours < start)
-        hours = hours + 24 * days
+        hours = hours + 24 * course.days_passed(first + np.arange(len(hours)), hours, start)
     return hours / (24 * column.days_a_unit)
