@@ -31,6 +31,8 @@ FILES = {
     "aligned, repeated": "Index in 0.01 degrees, base 1951-1980\n\nYear x y Year\n"
     + lines("188{n} {x} {y} 188{n}").replace("\n1884", "\n\nYear x y Year\n1884")
     + "Year x y Year\n\nDivide by 100 to get degrees.\nExample -- Table Value : 40\n",
+    "prose with numbers below": "id x y\n" + lines("s{n} {x} {y}") + "\nMade by the lab in 2020\n",
+    "prose with a comma below": PLAIN + "\nweighed, then dried\n",
     "R": '"x" "y" "g"\n' + lines('"{n}" {x} {y} "a b"'),
     "R with tabs": "x\ty\n" + lines("car {n}\t{x}\t{y}"),
     "R with commas": '"x","y"\n' + lines('"{n}",{x},{y}'),
@@ -76,8 +78,9 @@ def test_a_short_row_of_units_follows_the_alignment(write):
     assert assert_line(write(FILES["aligned"])).coefficients[1].unit == "mm per degC"
 
 
-def test_words_for_a_missing_reading_are_no_units(write):
-    fit = assert_line(write("x,y\nND,BDL\n" + lines("{x},{y}")), missing=["ND", "BDL"])
+@pytest.mark.parametrize("row", ["ND,BDL", "-,-"])
+def test_words_for_a_missing_reading_are_no_units(row, write):
+    fit = assert_line(write(f"x,y\n{row}\n" + lines("{x},{y}")), missing=["ND", "BDL"])
     assert fit.to_dict()["rows"]["dropped_rows"] == [1]
 
 

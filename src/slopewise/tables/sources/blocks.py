@@ -14,8 +14,8 @@ from slopewise import limits
 from slopewise.errors import DataError
 from slopewise.tables.execution.pieces import Fault, Piece
 from slopewise.tables.sources.body import Body
+from slopewise.tables.sources.grid import Row
 from slopewise.tables.sources.inputs import line_too_long
-from slopewise.tables.sources.layout import Row
 from slopewise.tables.typing.numerals import may_hide_thousands
 
 _NEWLINE, _QUOTE = 10, 34

@@ -11,16 +11,8 @@ import polars as pl
 from slopewise.tables.cells import Cells
 from slopewise.tables.execution.pieces import Fault, Piece, piece_of
 from slopewise.tables.names import Headers
-from slopewise.tables.sources.layout import (
-    Row,
-    filled,
-    is_comment,
-    is_unit,
-    is_value,
-    is_word,
-    is_years,
-    value_columns,
-)
+from slopewise.tables.sources.grid import Grid, Kind, Row, filled, is_value, names_years
+from slopewise.tables.sources.layout import Layout
 from slopewise.tables.sources.source import Selection
 from slopewise.tables.sources.summary_rows import LABEL_COLUMNS, labels_in
 from slopewise.tables.typing import numerals
@@ -39,14 +31,13 @@ class _MalformedError(Exception):
 class Body:
     """How to read the rows below one header."""
 
-    headers: Headers
+    layout: Layout
     dialect: Dialect
     selection: Selection
-    spaced: bool = False
-    """Whether spaces separate the cells, so that a remark after the last looks like more."""
-    preamble: tuple[str, ...] = ()
-    subheadings: tuple[Row, ...] = ()
-    units_row: Row = ()
+
+    @property
+    def headers(self) -> Headers:
+        return self.layout.headers
 
     def piece(self, rows: list[Row], *, closing: bool, lines: Sequence[int] | None = None) -> Piece:
         """`closing` says that these are the last rows, where footnotes stand."""
@@ -111,7 +102,7 @@ class Body:
     @property
     def heading_starts(self) -> list[str]:
         """The first cell of the header, and of each row that may be repeated with it."""
-        return [row[0] for row in (self.headers.written, *self.subheadings)]
+        return [row[0] for row in (self.headers.written, *self.layout.subheadings)]
 
     @property
     def points_are_decimal(self) -> bool:
@@ -120,25 +111,20 @@ class Body:
     def _keep_data(
         self, rows: list[Row], closing: bool, kept: list[Row], skipped: Counter[str]
     ) -> None:
-        end, width = len(rows), len(self.headers.names)
-        gap, doubtful = self._second_table(rows, closing)
-        end = gap or end
-        if gap and not doubtful:
-            title = quoted(" ".join(filled(next(row for row in rows[end:] if filled(row)))))
+        odd, width = self._odd_rows(rows), len(self.headers.names)
+        end, doubtful = self._first_table(rows, odd, closing)
+        if end < len(rows) and not doubtful:
+            title = quoted(" ".join(next(filter(None, map(filled, rows[end:])))))
             skipped[f"a second table of {counted(len(rows) - end, 'line')}, from {title} on"] += 1
         if closing:
             end = self._end_of_data(rows, end, skipped)
-        starts = self.heading_starts
         for place, row in enumerate(rows[:end]):
-            if len(row) != width or not row[0][:1].isdigit() or row[0] in starts:
-                if self.units_row:
-                    self._refuse_other_units(rows, place)
+            if place in odd:
+                self._refuse_other_units(row, place)
                 if reason := self._reason_to_skip(row):
                     skipped[reason] += 1
                     continue
-                if len(row) != width:
-                    row = self._resized(row, place, skipped)
-            kept.append(row)
+            kept.append(row if len(row) == width else self._resized(row, place, skipped))
         if doubtful:
             raise _MalformedError(
                 doubtful,
@@ -146,14 +132,36 @@ class Body:
                 "or choose the later one with --header-line.",
             )
 
-    def _refuse_other_units(self, rows: list[Row], place: int) -> None:
-        row, options = rows[place], self.dialect.options
-        if len(row) != len(self.units_row) or any(map(is_value, row)):
+    def _odd_rows(self, rows: list[Row]) -> set[int]:
+        """Most rows show at a glance that they are data; only the others are looked into."""
+        width, starts = len(self.headers.names), self.heading_starts
+        probe = next((at for at in self.layout.grid.values if at < width), 0)
+        return {
+            place
+            for place, row in enumerate(rows)
+            if len(row) != width or not is_value(row[probe]) or row[0] in starts
+        }
+
+    def _reason_to_skip(self, row: Row) -> str | None:
+        kind, fits = self.layout.grid.kind(row), len(row) == len(self.headers.names)
+        if kind is Kind.BLANK:
+            has_cells = fits or len(self.headers.names) == 1
+            return None if has_cells and self.selection.every_row else "blank row"
+        if tuple(map(str.strip, row)) in (self.headers.written, *self.layout.subheadings):
+            return "repeated header"
+        if kind is Kind.COMMENT:
+            return "comment line"
+        is_title = " ".join(filled(row)) in self.layout.preamble
+        return "repeated header" if is_title and not (fits and any(map(is_value, row))) else None
+
+    def _refuse_other_units(self, row: Row, place: int) -> None:
+        stated = self.layout.units_row
+        cells = " ".join(row).lstrip("# ").split() if self.layout.grid.spaced else row
+        if len(cells) != len(stated) or not self.layout.grid.are_units(cells):
             return
-        pairs = zip(self.units_row, map(str.strip, row), strict=True)
+        pairs = zip(map(str.strip, stated), (cell.strip("# ") for cell in cells), strict=True)
         changes = [(old, new) for old, new in pairs if old and new and old != new]
-        is_like = is_word if place and self._is_heading(rows[place - 1] or [""]) else is_unit
-        if changes and not self._is_heading(row) and all(is_like(n, options) for _, n in changes):
+        if changes and self._reason_to_skip(row) != "repeated header":
             old, new = map(quoted, changes[0])
             raise _MalformedError(
                 place,
@@ -161,62 +169,46 @@ class Body:
                 "part in a file of its own.",
             )
 
-    def _reason_to_skip(self, row: Row) -> str | None:
-        width = len(self.headers.names)
-        if not any(map(str.strip, row)):
-            has_cells = len(row) == width or width == 1
-            return None if has_cells and self.selection.every_row else "blank row"
-        if self.subheadings and tuple(map(str.strip, row)) in self.subheadings:
-            return "repeated header"
-        if is_comment(row, width) and not self.dialect.options.is_missing_number(row[0]):
-            return "comment line"
-        is_title = self.preamble and " ".join(filled(row)) in self.preamble
-        is_title = is_title and (len(row) != width or not any(map(is_value, row)))
-        return "repeated header" if is_title or self._is_heading(row) else None
-
-    def _is_heading(self, row: Row) -> bool:
-        written = self.headers.written
-        return row[0].strip() == written[0] and tuple(map(str.strip, row)) == written
-
-    def _second_table(self, rows: list[Row], closing: bool) -> tuple[int, int]:
-        """Where a gap starts that has another header below it; and that header, if in doubt."""
-        gap, width = None, len(self.headers.names)
-        for place, row in enumerate(rows[:-1] if width > 1 else ()):
-            is_full = len(row) == width if self.spaced else len(row) > 1 and row[0] and row[1]
-            if gap is None and is_full:
+    def _first_table(self, rows: list[Row], odd: set[int], closing: bool) -> tuple[int, int]:
+        """Where it ends, at a gap with another header below it; and that header, if in doubt."""
+        width, names = len(self.headers.names), self.headers.written
+        for place in sorted(p + 1 for p in odd if p + 2 < len(rows) and self.layout.grid.values):
+            above = takewhile(self._may_be_title, rows[max(1, place - _TITLE_ROWS) : place][::-1])
+            breaks = [n for n, row in enumerate(above, 1) if len(row) != width or not filled(row)]
+            if not breaks or not self._heads(header := rows[place], rows[place + 1]):
                 continue
-            cells = filled(row)
-            is_title = len(cells) < 2 or (self.spaced and not is_value(cells[0]))
-            if gap and len(cells) > 1 and self._heads(row, rows[place + 1], rows, gap):
-                between = (r for r in rows[gap:place] if not self._reason_to_skip(r))
-                titled, same = any(map(filled, between)), self._is_heading(row)
-                related = len(row) != width or set(cells) & set(self.headers.written)
-                if closing and (titled or (related and not same)):
-                    return gap, 0
-                if titled or not same:
-                    return gap, place
-            if not is_title or (cells and is_value(cells[0])) or self._is_heading(row or [""]):
-                gap = None
-            elif gap is None or place - gap > _TITLE_ROWS:
-                gap = place if not cells or len(row) != width or gap else None
-        return 0, 0
+            gap, same = place - breaks[-1], tuple(map(str.strip, header)) == names
+            titled = any(filled(row) and not self._reason_to_skip(row) for row in rows[gap:place])
+            related = len(header) != width or set(filled(header)) & set(names)
+            if titled or not same:
+                return gap, 0 if closing and (titled or related) else place
+        return len(rows), 0
 
-    def _heads(self, row: Row, following: Row, rows: list[Row], gap: int) -> bool:
-        """Whether the row has different words wherever the next has values, as have those above."""
-        over = [c for c, below in zip(row, following, strict=False) if is_value(below) and c]
-        if len(row) != len(following) or not over or len(set(over)) < len(over):
+    def _may_be_title(self, row: Row) -> bool:
+        grid, cells = self.layout.grid, filled(row)
+        if len(cells) < 2:
+            return not any(map(is_value, cells))
+        is_one_text = grid.spaced or len(row) != len(self.headers.names)
+        return (
+            is_one_text and grid.kind(row) is not Kind.DATA and tuple(row) != self.headers.written
+        )
+
+    def _heads(self, row: Row, following: Row) -> bool:
+        """Whether the row has different words wherever the next has values."""
+        if len(row) != len(following) or len(filled(row)) < 2:
             return False
-        if self.spaced and 2 * len(over) < len(row):
+        grid = Grid.of([following], self.layout.grid.spaced, self.dialect.options)
+        if grid.spaced and 2 * len(grid.values) < len(row):
             return False  # Two lines of prose.
-        has_words = all(is_word(cell, self.dialect.options) for cell in over)
-        has_words = has_words or is_years(row, following)
-        return has_words and bool(value_columns(rows[max(0, gap - 5) : gap]))
+        over = filled(grid.over_values(row))
+        has_words = all(map(grid.is_word, over)) or names_years(row, following)
+        return has_words and len(set(over)) == len(over) > 0
 
     def _resized(self, row: Row, place: int, skipped: Counter[str]) -> Row:
         width, named = len(self.headers.names), self.headers.named
         lacks_named = named and len(row) <= self.headers.place[named[-1]]
-        if self.spaced and len(row) > width:
-            words = [is_word(cell, self.dialect.options) for cell in row[width - 1 :]]
+        if self.layout.grid.spaced and len(row) > width:
+            words = [self.layout.grid.is_word(cell) for cell in row[width - 1 :]]
             if all(words[1:]) and not words[0] and is_value(row[0]):
                 skipped[f"the remark {quoted(' '.join(row[width:]))} after a row"] += 1
                 return row[:width]
@@ -235,29 +227,26 @@ class Body:
 
     def _end_of_data(self, rows: list[Row], end: int, skipped: Counter[str]) -> int:
         """Where the closing run of blank rows and footnotes starts."""
-        first_holds_values = 0 in value_columns(rows[: min(end, 20)])
         while end:
             row = rows[end - 1]
             reason = self._reason_to_skip(row)
-            if not reason and not self._is_footnote(rows, end - 1, first_holds_values):
+            if not reason and not self._is_footnote(row, rows[max(0, end - _TITLE_ROWS) : end - 1]):
                 break
             if filled(row) or skipped:
                 skipped[reason or "footnote"] += 1
             end -= 1
         return end
 
-    def _is_footnote(self, rows: list[Row], place: int, first_holds_values: bool) -> bool:
-        row, width, cells = rows[place], len(self.headers.names), filled(rows[place])
-        if width == 1 or not cells or not is_word(cells[0], self.dialect.options):
+    def _is_footnote(self, row: Row, above: list[Row]) -> bool:
+        grid, width, cells = self.layout.grid, len(self.headers.names), filled(row)
+        if width == 1 or not cells or not grid.is_word(cells[0]):
             return False
-        worded = bool(_FOOTNOTE.match(cells[0]))
-        above = reversed(rows[max(0, place - _TITLE_ROWS) : place])
-        set_apart = not all(map(filled, takewhile(lambda r: not any(map(is_value, r)), above)))
-        if values := sum(map(is_value, cells)):
-            is_prose = self.spaced and 2 * values < len(cells) and first_holds_values
-            return is_prose or (len(row) != width and worded and ":" in cells[0])
-        if len(row) != width:
-            return len(cells) == 1 or worded or set_apart or first_holds_values
-        if len(cells) == 1 and row[0].strip() and (first_holds_values or set_apart):
-            return True
-        return worded and (set_apart or first_holds_values or ":" in cells[0] or len(cells) == 1)
+        is_worded = bool(_FOOTNOTE.match(cells[0]))
+        is_captioned = is_worded and ":" in cells[0]
+        if grid.kind(row) is Kind.DATA and any(map(is_value, cells)):
+            return is_captioned and len(row) != width
+        set_apart = not all(map(filled, takewhile(self._may_be_title, reversed(above))))
+        # A row of data that lacks its readings may show one of these signs, but not two.
+        among_values = 0 in grid.values and bool(row[0].strip())
+        signs = len(row) != width, len(cells) == 1, set_apart, among_values, is_worded, is_captioned
+        return sum(signs) > 1

@@ -15,14 +15,9 @@ from slopewise.tables.names import aliases, loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.blocks import BlockReader, decoded, split_rows
 from slopewise.tables.sources.body import Body
+from slopewise.tables.sources.grid import is_value
 from slopewise.tables.sources.inputs import COPY_BYTES, File, line_too_long, private_copy
-from slopewise.tables.sources.layout import (
-    SEARCHED_ROWS,
-    find_layout,
-    is_position,
-    is_value,
-    value_columns,
-)
+from slopewise.tables.sources.layout import SEARCHED_ROWS, find_layout, is_position
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.typing import numerals
 from slopewise.tables.typing.dialect import Dialect
@@ -84,8 +79,7 @@ class DelimitedSource(Source):
         return self._body(Selection((), tuple(headers))).piece(rows, closing=whole or [] in rows)
 
     def _body(self, selection: Selection) -> Body:
-        repeated = self.preamble, self._layout.subheadings, self._layout.units_row
-        return Body(self.headers, self.dialect, selection, self._separator == " ", *repeated)
+        return Body(self._layout, self.dialect, selection)
 
     def _refuse_numbered_periods(self, header: str) -> None:
         place = self.headers.place[header]
@@ -109,7 +103,7 @@ class DelimitedSource(Source):
         numeric = worded = frozenset[str]()
         if len(cuts) > 1:
             numeric = frozenset(selection.headers) - self.head(selection.headers).receipt.unsettled
-            values = value_columns(self._head[:20])
+            values = self._layout.grid.values
             worded = frozenset(h for h in body.label_columns if self.headers.place[h] not in values)
         reader = BlockReader(body, self._separator, numeric, worded)
         for start, end in pairwise(sorted({*cuts, size}) if size > self._start else [size, size]):

@@ -2,89 +2,45 @@
 
 import re
 from bisect import bisect
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from slopewise.caching import cached_property
 from slopewise.errors import DataError
 from slopewise.tables.names import Headers, aliases, loosely
 from slopewise.tables.options import ReadOptions
+from slopewise.tables.sources.grid import Grid, Kind, Row, filled, is_value, names_years
 from slopewise.words import counted, quoted
 
-Row = Sequence[str]
 SEARCHED_ROWS = 200
 _SAMPLED_ROWS = 25
-# Only the shape of a number, date or time, with any sign or unit: typing reads it later.
-_VALUE = re.compile(
-    r"[<>≤≥(+−-]{0,2} ?(?:[$€£¥₹₩₽₺]|[A-Z]{3} |[A-Z]{1,2}\$)? ?[+−-]?[.,]?\d"
-    r"(?:[\d.,:/'’+-]|\s(?=\d{3}|\d\d?:|\D)|[eETQM][+-]?\d|(?<=[-/ ])[A-Za-z]{3,9}[-/ ]\d)*+"
-    r"[^\d,;|\s]{0,5}"
-    r"|[A-Z][a-z]{2,8}\.? \d\d?, \d{4}"
-)
-_NOT_MEASURED = re.compile(r"(?i)[<>≤≥].*|n[./]?[dq]\.?|b[dq]l|b?l?lo[dq]|tntc|\*+|-+|not? .*")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°%²³µμ$€£].*|-|units?|[dD]eg ?[CFT]|h|min|K|ppm|ppb|AU|EUR|USD|GBP|lbs?"
-    r"|[kmcnu]?(?:g|m|s|l|L|V|A|W|J|N|Pa|Hz|M|mol|Wh)|mph|(?:day|year|hour|point|minute|second)s"
-    r"|ft|in|yr|mo|dy|hr|sec|hPa"
-)
-_FIELD_FORMAT = re.compile(r"\d+[sdn]")
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_SURVEY_MARK = re.compile(r'\{"ImportId":.*|(?:Open-Ended )?Response')
+_MOST_SUBHEADINGS = 3
+_ROW_NAMES = "The header is one name short, so the first column is read as row names."
+# What programs write below the names: JSON or the kind of answer; widths and types.
+_MACHINE_CELL = re.compile(r'\{"\w+":.*|(?:Open-Ended )?Response')
+_FIELD_FORMATS = re.compile(r"(?=.*n)(?:\d+[sdn]\t)+\d+[sdn]")
 
 
 @dataclass(frozen=True)
 class Layout:
     headers: Headers
+    grid: Grid
     body: int
     """How many rows stand above the data."""
-    units: dict[str, str]
-    notes: tuple[str, ...]
     preamble: tuple[str, ...]
+    notes: Sequence[str]
     subheadings: tuple[Row, ...] = ()
     """The rows between the header and the data, which may be repeated with it."""
     units_row: Row = ()
 
-
-def is_value(cell: str) -> bool:
-    return bool(_VALUE.fullmatch(cell.strip()))
-
-
-def is_word(cell: str, options: ReadOptions) -> bool:
-    """Text that could not stand among numbers, even for one that is missing."""
-    cell = cell.strip()
-    return not (is_value(cell) or options.is_missing_number(cell) or _NOT_MEASURED.fullmatch(cell))
-
-
-def is_unit(cell: str, options: ReadOptions) -> bool:
-    return bool(_UNIT.fullmatch(cell)) and is_word(cell, options)
+    @property
+    def units(self) -> dict[str, str]:
+        stated = (re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in self.units_row)
+        pairs = zip(self.headers.names, stated, strict=False)
+        return {name: unit for name, unit in pairs if unit.strip("-")}
 
 
 def is_position(name: str) -> bool:
     return bool(re.fullmatch(r"column\d+", name))
-
-
-def is_years(row: Row, following: Row) -> bool:
-    """Whether the row has years for column names."""
-    years = [sum(bool(_YEAR.fullmatch(cell)) for cell in cells) for cells in (row, following)]
-    return years[0] > 1 and not years[1]
-
-
-def filled(row: Row) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
-
-
-def is_comment(row: Row, width: int) -> bool:
-    """A row that starts with # and lines up with the columns has an id that starts with #."""
-    if not row or not row[0].lstrip().startswith("#"):
-        return False
-    spaced = re.match(r"\s*#+(?:\s|$)", row[0]) and not any(map(is_value, row[1:]))
-    return len(row) != width or width == 1 or bool(spaced)
-
-
-def value_columns(rows: Sequence[Row]) -> list[int]:
-    counts = Counter(place for row in rows for place, cell in enumerate(row) if is_value(cell))
-    return [place for place, count in sorted(counts.items()) if 2 * count >= len(rows)]
 
 
 def find_layout(
@@ -111,130 +67,135 @@ def find_layout(
         raise DataError(
             f"Line {options.header_line} of {file} holds no header. Check --header-line."
         )
-    first = top.first_row if header is None else header
-    preamble = tuple(" ".join(filled(rows[place])) for place in top.used if place < first)
-    notes = [f"Skipped {counted(len(preamble), 'line')} above the header."] if preamble else []
     if header is None:
-        notes = [note.replace("header", "data") for note in notes]
-        notes.append("There is no header, so the columns are called column1, column2 and so on.")
-        headers = Headers([f"column{place + 1}" for place in range(top.width)])
-        return Layout(headers, first, {}, tuple(notes), preamble)
-    written = top.names_in(header)
-    if top.has_row_names(header):
-        written.insert(0, "")
-        notes.append("The header is one name short, so the first column is read as row names.")
-    elif (separator == " " or rows[header][0].startswith("#")) and not top.lines_up(header):
+        return top.without_header()
+    if (separator == " " or rows[header][0].startswith("#")) and not top.lines_up(header):
         raise DataError(
             f"The names in line {header + 1} of {file} do not line up with the columns below, so "
             "it is no header. With --header-line 0 the columns are column1, column2 and so on."
         )
-    headers, units, body = Headers(written), dict[str, str](), header + 1
-    subheadings: list[Row] = []
-    units_row: Row = ()
-    for place in top.below(header)[:-1][:3]:
-        row = tuple(map(str.strip, rows[place]))
-        if not units and (stated := top.units_in(place, header)) is not None:
-            units = {n: u for n, u in zip(headers.names, stated, strict=False) if u.strip("-")}
-            units_row = row
-            notes.append("The row below the header is read as units.")
-        elif top.is_label_row(place):
-            notes.append(f"Skipped a row of labels: {quoted(' | '.join(filled(rows[place])))}.")
-        else:
-            break
-        body = place + 1
-        subheadings.append(row)
-    return Layout(headers, body, units, tuple(notes), preamble, tuple(subheadings), units_row)
+    return top.with_header(header)
 
 
 class _Top:
-    """The first rows, and the shape of the data among them."""
+    """The first rows of a sheet, each known by its place."""
 
     def __init__(
         self, rows: Sequence[Row], options: ReadOptions, lines: Sequence[str], separator: str
     ) -> None:
-        self._rows, self._options, self._lines, self._separator = rows, options, lines, separator
-        self.used = [place for place, row in enumerate(rows) if any(map(str.strip, row))]
+        self._rows, self._lines, self._separator = rows, lines, separator
+        self.used = [place for place, row in enumerate(rows) if filled(row)]
+        self._grid = Grid.of([rows[place] for place in self.used], separator == " ", options)
 
-    def below(self, place: int) -> list[int]:
+    def row_naming(self, names: Sequence[str]) -> int | None:
+        wanted = {loosely(name) for name in names}
+        best, most = None, (False, 0)
+        for place in self.used[:SEARCHED_ROWS] if wanted else ():
+            if most == (True, len(wanted)) and any(map(is_value, self._rows[place])):
+                break
+            cells = filled(self._uncommented(place))
+            found = len(wanted & {alias for cell in cells for alias in aliases(cell)[2:]})
+            if found and (len(cells) > 1 or len(self._rows[self.used[-1]]) == 1):
+                score = (self.lines_up(place), found)
+                # A title may use the names too; the header is the nearer to the data.
+                if score > most or score == most == (True, len(wanted)):
+                    best, most = place, score
+        return best
+
+    def likely_header(self, names: Sequence[str]) -> int | None:
+        """The last words above the data that line up with it, and are not about other names."""
+        grid, rows = self._grid, self._rows
+        first = self._first_data()
+        worded = [place for place in self.used if place < first and grid.surplus(rows[place]) < 0]
+        if fitting := [place for place in worded[-10:] if self.lines_up(place)]:
+            return next((p for p in fitting if self._is_explained(p, fitting[-1])), fitting[-1])
+        if any(map(is_position, names)):
+            return None
+        previous = rows[first - 1] if first and not grid.spaced else [""]
+        if len(filled(previous)) > 1 and not previous[0].startswith("#"):
+            return first - 1  # Its rows will be refused for their extra cells.
+        has_words = not grid.values or any(map(grid.is_word, grid.over_values(rows[first])))
+        return first if has_words or names_years(rows[first], grid.typical) else None
+
+    def _is_explained(self, place: int, last: int) -> bool:
+        """Whether the rows from below this one to the last can only be about its names."""
+        run = self._rows[place + 1 : last + 1]
+        if not 0 < len(run) <= _MOST_SUBHEADINGS or not all(map(filled, run)):
+            return False
+        return self._grid.are_units(self._under(place, place + 1)) or _is_machine_made(run[-1])
+
+    def lines_up(self, place: int) -> bool:
+        if not (below := self._below(place)):
+            return True
+        grid = self._grid_of(below)
+        if not (grid.spaced and re.match("#.*   ", self._lines[place])):
+            return grid.lines_up(self._names(place))
+        # An aligned comment may have as many words as there are columns, and over the wrong ones.
+        under = self._columns_under(place, self._rows.index(grid.typical))
+        is_shifted = any(column and column > own for own, column in enumerate(under))
+        return grid.lines_up(self._names(place)) and not is_shifted
+
+    def without_header(self) -> Layout:
+        first = self._first_data()
+        headers = Headers([f"column{at + 1}" for at in range(len(self._rows[first]))])
+        note = "There is no header, so the columns are called column1, column2 and so on."
+        return Layout(headers, self._grid, first, *self._preamble(first, "data", [note]))
+
+    def with_header(self, header: int) -> Layout:
+        names, below = self._names(header), self._below(header)
+        grid = self._grid_of([p for p in below if len(self._rows[p]) == len(names)] or below)
+        grid = replace(grid, typical=names)
+        run = _subheadings([self._under(header, place) for place in below], grid)
+        units = next(filter(grid.are_units, run), ())
+        notes = [_ROW_NAMES] * self._has_row_names(header)
+        for row in run:
+            labels = f"Skipped a row of labels: {quoted(' | '.join(filled(row)))}."
+            notes.append("The row below the header is read as units." if row is units else labels)
+        body = [header, *below][len(run)] + 1
+        written = tuple(tuple(map(str.strip, self._rows[place])) for place in below[: len(run)])
+        preamble, said = self._preamble(header, "header", notes)
+        return Layout(Headers(names), grid, body, preamble, said, written, units)
+
+    def _preamble(
+        self, end: int, above: str, notes: list[str]
+    ) -> tuple[tuple[str, ...], list[str]]:
+        """The lines that are skipped, and the notes with one about them."""
+        lines = tuple(" ".join(filled(row)) for row in self._rows[:end] if filled(row))
+        skipped = f"Skipped {counted(len(lines), 'line')} above the {above}."
+        return lines, [skipped, *notes] if lines else notes
+
+    def _below(self, place: int) -> list[int]:
         start = bisect(self.used, place)
         return self.used[start : start + _SAMPLED_ROWS]
 
-    def _data(self, places: Sequence[int]) -> list[int]:
-        """Those of the rows that hold values and have the usual number of cells."""
-        plain = [p for p in places if not self._rows[p][0].startswith(("# ", "##"))]
-        plain = [p for p in plain if self._rows[p][0] != "#"] or list(places)
-        valued = [p for p in plain if any(map(is_value, self._rows[p]))] or plain
-        widths = Counter(len(self._rows[place]) for place in valued)
-        width = max(widths, key=widths.__getitem__, default=0)
-        return [place for place in valued if len(self._rows[place]) == width]
+    def _grid_of(self, places: Sequence[int]) -> Grid:
+        return Grid.of([self._rows[p] for p in places], self._grid.spaced, self._grid.options)
 
-    @cached_property
-    def _all_data(self) -> list[int]:
-        return self._data(self.used)
-
-    @property
-    def width(self) -> int:
-        return len(self._rows[self.first_row])
-
-    @cached_property
-    def _valued(self) -> list[int]:
-        data = self._all_data
-        return value_columns([self._rows[p] for p in data[:: len(data) // _SAMPLED_ROWS + 1]])
-
-    def _balance(self, place: int) -> int:
-        """How many more values than words the row has, where the data have values."""
-        row = self._rows[place]
-        cells = [row[column] for column in self._valued if column < len(row)]
-        return sum(is_value(cell) - is_word(cell, self._options) for cell in cells)
-
-    def _first_with(self, values: float) -> int:
-        data = self._all_data
-        return next((place for place in data if self._balance(place) >= values), data[0])
-
-    @cached_property
-    def first_row(self) -> int:
-        """Where the data start, if there is no header."""
-        first = self._first_with(min(1, len(self._valued)))
-        while first - 1 in self.used and len(row := self._rows[first - 1]) == len(
-            self._rows[first]
-        ):
-            if self._balance(first - 1) < 0 or is_comment(row, len(row)):
+    def _first_data(self) -> int:
+        """The first row with half of its values, or any sparser data that lead up to it."""
+        rows, grid = self._rows, self._grid
+        wide = [p for p in self.used if len(rows[p]) == len(grid.typical)]
+        full = (p for p in wide if 2 * grid.surplus(rows[p]) >= len(grid.values))
+        first = next((p for p in full if grid.kind(rows[p]) is Kind.DATA), wide[0])
+        for place in reversed(wide[: wide.index(first)]):
+            if (kind := grid.kind(rows[place])) is Kind.WORDS:
                 break
-            first -= 1
+            if kind is Kind.DATA and (place == first - 1 or grid.surplus(rows[place])):
+                first = place
         return first
 
-    def names_in(self, place: int) -> list[str]:
-        written = [" ".join(cell.split()) for cell in self._rows[place]]
-        if self._separator == " " and len(written) > 1 and not written[0].strip("#"):
-            return written[1:]
-        return [re.sub("^# +", "", written[0]), *written[1:]]
+    def _uncommented(self, place: int) -> list[str]:
+        first, *rest = (" ".join(cell.split()) for cell in self._rows[place])
+        if self._grid.spaced and rest and not first.strip("#"):
+            return rest
+        return [first.removeprefix("# "), *rest]
 
-    def _spans(self, place: int) -> list[tuple[int, int]]:
-        line = re.sub("^#+ ", lambda mark: " " * len(mark[0]), self._lines[place])
-        return [word.span() for word in re.finditer(r"\S+", line)]
+    def _names(self, place: int) -> list[str]:
+        return [""] * self._has_row_names(place) + self._uncommented(place)
 
-    def _columns_under(self, place: int, other: int) -> list[int | None]:
-        """For each word of an aligned line, the word of another line that it stands over."""
-        spans = self._spans(other)
-        ends = [end for _, end in spans]
-        found = ((bisect(ends, start), end) for start, end in self._spans(place))
-        return [at if at < len(spans) and spans[at][0] < end else None for at, end in found]
-
-    def lines_up(self, place: int) -> bool:
-        if not (data := self._data(self.below(place))):
-            return True
-        written, row = self.names_in(place), self._rows[data[0]]
-        if self._separator != " ":
-            fits = not filled(row[len(written) :]) and len(filled(written)) <= len(row)
-            return fits and 2 * len(filled(written)) >= len(filled(row))
-        if len(written) == len(row) and re.match("#.*   ", self._lines[place]):
-            under = self._columns_under(place, data[0])
-            return all(column in (None, own) or column < own for own, column in enumerate(under))
-        return len(written) == len(row)
-
-    def has_row_names(self, place: int) -> bool:
+    def _has_row_names(self, place: int) -> bool:
         """R writes a name before each row, and none above the names."""
-        below, written = self.below(place), self._rows[place]
+        below, written = self._below(place), self._rows[place]
         if not (self._lines and below) or written[0].startswith("#"):
             return False
         names = [self._rows[p][0] for p in below if len(self._rows[p]) == len(written) + 1]
@@ -246,91 +207,46 @@ class _Top:
         counts = any(names == [str(start + n) for n in range(len(names))] for start in (0, 1))
         return self._separator != "," and (counts or not any(map(is_value, names)))
 
-    def row_naming(self, names: Sequence[str]) -> int | None:
-        wanted = {loosely(name) for name in names}
-        best, most = None, (False, 0)
-        for place in self.used[:SEARCHED_ROWS] if wanted else ():
-            if most == (True, len(wanted)) and any(map(is_value, self._rows[place])):
-                break
-            cells = filled(self.names_in(place))
-            found = len(wanted & {alias for cell in cells for alias in aliases(cell)[2:]})
-            if found and (len(cells) > 1 or len(self._rows[self.used[-1]]) == 1):
-                score = (self.lines_up(place) or self.has_row_names(place), found)
-                # A title may use the names too; the header is the nearer to the data.
-                if score > most or score == most == (True, len(wanted)):
-                    best, most = place, score
-        return best
-
-    def likely_header(self, names: Sequence[str]) -> int | None:
-        """The last row above the data that has words over its columns of values."""
-        full = self._first_with(len(self._valued) / 2)
-        worded = [p for p in self.used if p < full and self._balance(p) < 0][-10:]
-        fitting = [p for p in worded if self.lines_up(p) or self.has_row_names(p)]
-        while len(fitting) > 1 and self._is_extra(fitting[-1], fitting[-2]):
-            fitting.pop()
-        if fitting:
-            return fitting[-1]
-        if any(map(is_position, names)):
-            return None
-        first = self.first_row
-        previous = self._rows[first - 1] if first and self._separator != " " else [""]
-        if len(filled(previous)) > 1 and not previous[0].startswith("#"):
-            return first - 1  # Its rows will be refused for their extra cells.
-        rows = [self._rows[place] for place in (first, *self.below(first)[:1])]
-        has_words = any(is_word(rows[0][column], self._options) for column in self._valued)
-        return first if has_words or not self._valued or is_years(rows[0], rows[-1]) else None
-
-    @property
-    def _is_toa5(self) -> bool:
-        """Campbell's loggers write four rows: the station, names, units and kinds of summary."""
-        return list(self._rows[0][:1]) == ["TOA5"]
-
-    def _is_extra(self, place: int, header: int) -> bool:
-        if self._is_toa5:
-            return place in (2, 3)
-        marked = any(_SURVEY_MARK.fullmatch(c) for p in (place, place + 1) for c in self._rows[p])
-        return place == header + 1 and (marked or self.units_in(place, header) is not None)
-
-    def _over_values(self, place: int, row: Row) -> list[str]:
-        """The row's cells over the columns of values, if it has no value itself."""
-        if any(map(is_value, row)) or row[0].startswith("#"):
-            return []
-        columns = value_columns([self._rows[p] for p in self._data(self.below(place))])
-        return [row[column].strip() for column in columns if column < len(row)]
-
-    def units_in(self, place: int, header: int) -> list[str] | None:
-        row = list(self._rows[place])
-        if self._is_toa5:
-            return row if place == 2 else None
-        if row[0].startswith("#") and self._rows[header][0].startswith("#"):
-            row = self.names_in(place)
-            row[0] = row[0].lstrip("#")
-            if len(row) != len(self.names_in(header)):
-                return None
-        if self._separator == " " and len(row) < len(self.names_in(header)):
+    def _under(self, header: int, place: int) -> Row:
+        """The row's cells in the header's columns; none if it is a comment of its own."""
+        row, width = self._rows[place], len(self._uncommented(header))
+        if row[0].startswith("#"):
+            first, *rest = self._uncommented(place)
+            continues = self._rows[header][0].startswith("#") and len(rest) + 1 == width
+            return [first.lstrip("#"), *rest] if continues else []
+        if self._grid.spaced and len(row) < width:
             under = dict(zip(self._columns_under(place, header), row, strict=False))
-            row = [under.get(column, "") for column in range(len(self._rows[header]))]
-        cells = [c for c in self._over_values(place, row) if not self._options.is_missing_number(c)]
-        if not cells and set(filled(row)) != {"-"}:
-            return None
-        units = sum(is_unit(cell, self._options) for cell in cells)
-        if 2 * units < len(cells):
-            return None
-        return [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in row]
+            return [under.get(column, "") for column in range(width)]
+        return row
 
-    def is_label_row(self, place: int) -> bool:
-        """A tool's own row, or a different phrase over each column of numbers."""
-        if self._is_toa5:
-            return place == 3
-        following = self._rows[self.below(place)[0]]
-        # An RDB file gives each column's width and type: 5s, 14n.
-        if self._separator == "\t" and all(map(_FIELD_FORMAT.fullmatch, self._rows[place])):
-            has_numbers = any(cell.endswith("n") for cell in self._rows[place])
-            return has_numbers and not any(map(_FIELD_FORMAT.fullmatch, following))
-        cells = self._over_values(place, self._rows[place])
-        if not cells:
-            return False
-        if any(map(_SURVEY_MARK.fullmatch, (*self._rows[place], *following))):
-            return True
-        words = {cell for cell in cells if is_word(cell, self._options)}
-        return len(words) == len(cells) > 1 and 2 * sum(" " in w for w in words) >= len(words)
+    def _columns_under(self, place: int, other: int) -> list[int | None]:
+        """For each word of an aligned line, the word of another line that it stands over."""
+        spans = _spans(self._lines[other])
+        ends = [end for _, end in spans]
+        found = ((bisect(ends, start), end) for start, end in _spans(self._lines[place]))
+        return [at if at < len(spans) and spans[at][0] < end else None for at, end in found]
+
+
+def _spans(line: str) -> list[tuple[int, int]]:
+    line = re.sub("^#+ ", lambda mark: " " * len(mark[0]), line)
+    return [word.span() for word in re.finditer(r"\S+", line)]
+
+
+def _is_machine_made(row: Row) -> bool:
+    is_marked = any(map(_MACHINE_CELL.fullmatch, row)) and not any(map(is_value, row))
+    return is_marked or bool(_FIELD_FORMATS.fullmatch("\t".join(row)))
+
+
+def _subheadings(below: list[Row], grid: Grid) -> list[Row]:
+    """The words between the header and the data, down to the last that no failed reading gives."""
+    proven = 0
+    for count, row in enumerate(below[: _MOST_SUBHEADINGS + 1]):
+        is_worded = grid.surplus(row) < 0 and not any(map(is_value, row))
+        if not (is_worded or _is_machine_made(row)):
+            return below[:proven]
+        cells = grid.over_values(row)
+        words = set(filter(grid.is_word, cells))
+        phrases = len(words) == len(cells) > 1 and 2 * sum(" " in w for w in words) >= len(words)
+        if phrases or grid.are_units(row) or _is_machine_made(row) or (count and not row[0]):
+            proven = count + 1
+    return []

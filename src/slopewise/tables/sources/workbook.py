@@ -14,8 +14,9 @@ from slopewise.tables.execution.pieces import Piece
 from slopewise.tables.names import Headers, loosely
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.body import Body
+from slopewise.tables.sources.grid import Row
 from slopewise.tables.sources.inputs import File
-from slopewise.tables.sources.layout import SEARCHED_ROWS, Row, find_layout
+from slopewise.tables.sources.layout import SEARCHED_ROWS, find_layout
 from slopewise.tables.sources.merged_cells import sheet_rows
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.sources.workbook_size import refuse_oversized
@@ -41,8 +42,7 @@ class WorkbookSource(Source):
             ) from error
         layout = find_layout(_texts(self._rows[: 2 * SEARCHED_ROWS]), names, options, file.name)
         self.headers, self.units, self._start = layout.headers, layout.units, layout.body
-        self._repeated = layout.subheadings, layout.units_row
-        self.preamble = layout.preamble
+        self.preamble, self._layout = layout.preamble, layout
         self._rows, self.dialect = in_one_notation(self._rows, options)
         self.estimated_rows = len(self._rows) - layout.body
         several = len(book.sheet_names) > 1 and options.sheet is None
@@ -57,7 +57,7 @@ class WorkbookSource(Source):
         end = start + size
         if len(self._rows) - end < SEARCHED_ROWS:
             end = len(self._rows)  # Totals and footnotes belong with the rows above them.
-        body = Body(self.headers, self.dialect, selection, False, (), *self._repeated)
+        body = Body(self._layout, self.dialect, selection)
         piece = body.piece(_texts(self._rows[start:end]), closing=end == len(self._rows))
         piece.receipt.starts = (self._name, start)
         return piece
