@@ -135,11 +135,10 @@ class Body:
     def _odd_rows(self, rows: list[Row]) -> set[int]:
         """Most rows show at a glance that they are data; only the others are looked into."""
         width, starts = len(self.headers.names), self.heading_starts
-        probe = next((at for at in self.layout.grid.values if at < width), 0)
         return {
             place
             for place, row in enumerate(rows)
-            if len(row) != width or not is_value(row[probe]) or row[0] in starts
+            if len(row) != width or row[0] in starts or not any(map(is_value, row))
         }
 
     def _reason_to_skip(self, row: Row) -> str | None:
