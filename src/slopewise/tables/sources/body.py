@@ -138,7 +138,9 @@ class Body:
         return {
             place
             for place, row in enumerate(rows)
-            if len(row) != width or row[0] in starts or not any(map(is_value, row))
+            if len(row) != width
+            or row[0] in starts
+            or not (row[0][:1].isdigit() or any(map(is_value, row)))
         }
 
     def _reason_to_skip(self, row: Row) -> str | None:
