@@ -210,3 +210,39 @@ def test_an_unknown_statistic_above_the_known_ones(table):
     foot = {"Q1": np.quantile(xy, 0.25, axis=0), "Mean": xy.mean(0), "Max": xy.max(0)}
     header, *rows = named_rows(xy) + [[name, *row.round(2)] for name, row in foot.items()]
     assert "Q1" in " ".join(assert_fits(table(header, rows), xy).notes)
+
+
+@pytest.mark.parametrize("grand", [False, True])
+@pytest.mark.parametrize("above", [False, True])
+def test_subtotals_that_no_label_announces(above, grand, table):
+    xy, rows = points(16), []
+    for name, group in zip(("North", "", "East Result"), np.split(xy, 3), strict=True):
+        subtotal, parts = [[name, *group.sum(0).round(2)]], named_rows(group)[1:]
+        rows += subtotal + parts if above else parts + subtotal
+    rows += [["Total", *xy.sum(0).round(2)]] * grand
+    assert "3 subtotals" in " ".join(assert_fits(table(["id", "x", "y"], rows), xy).notes)
+
+
+def test_closing_statistics_that_no_label_announces(table):
+    xy = points(17)
+    (header, *rows), mean = named_rows(xy), xy.mean(0).round(2)
+    assert_fits(table(header, [*rows, ["", *mean], ["", *xy.std(0, ddof=1).round(2)]]), xy)
+    assert_fits(table(header, [*rows, ["Geometric mean", *np.exp(np.log(xy).mean(0))]]), xy)
+    centred = table(header, [*rows, ["centre", *mean]])
+    assert "--totals skip" in " ".join(assert_fits(centred, np.vstack([xy, mean])).notes)
+    assert_fits(centred, xy, totals="skip")
+
+
+@pytest.mark.parametrize("place", [0, 30_000])
+def test_an_unlabelled_total_of_a_long_table(place):
+    xy = points(18, 30_000)
+    assert_fits(dict(zip("xy", np.insert(xy, place, xy.sum(0), axis=0).T, strict=True)), xy)
+
+
+def test_a_second_table_with_only_a_caption_or_only_a_header(write):
+    xy = points(19)
+    first, second = named_rows(xy), named_rows(points(20))[1:]
+    captioned = write(as_csv([*first, [], ["Table 2. Controls"], *second]))
+    assert "second table" in " ".join(assert_fits(captioned, xy).notes)
+    with pytest.raises(slopewise.DataError, match=r"line 14 .*second table"):
+        slopewise.fit("y ~ x", write(as_csv([*first, ["id", "temp", "ph"], *second])))

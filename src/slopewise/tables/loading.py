@@ -19,7 +19,7 @@ from slopewise.tables.typing.declared import declared_codes
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
 from slopewise.tables.typing.numerals import is_currency
-from slopewise.tables.unlabelled_total import unlabelled_total
+from slopewise.tables.unlabelled_summaries import unlabelled_summaries
 from slopewise.units.changes import Change, change_of
 from slopewise.units.labels import split_header
 from slopewise.words import counted, listed
@@ -54,14 +54,13 @@ def load(
         return with_wanted(table, source, wants)
 
     table = typed(pieces)
-    if not every_row and (total := unlabelled_total(table)):
-        if total == 1:
-            table = typed(without_rows(pieces, {1: ""}, typed=dialect.typed)[0])
-        else:
-            table = replace(table, length=table.length - 1)
-        row = "the first row" if total == 1 else "the last row"
-        note = f"Skipped {row}, which is the sum of the others; --totals keep fits it."
-        table = replace(table, notes=(*table.notes, note))
+    if not every_row and (found := unlabelled_summaries(table)):
+        if found.skipped == [table.length]:
+            table = replace(table, length=table.length - 1)  # Which spares a large table a copy.
+        elif found.skipped:
+            named = dict.fromkeys(found.skipped, "")
+            table = typed(without_rows(pieces, named, typed=dialect.typed)[0])
+        table = replace(table, notes=(*table.notes, found.note))
     if table.length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
         return replace(table, whole=table.head(table.length))
     return table

@@ -20,6 +20,7 @@ from slopewise.tables.typing.dialect import Dialect
 from slopewise.words import counted, quoted
 
 _FOOTNOTE = re.compile(r"(?i)(?:notes?|sources?|data)\b|[*†‡©`]")
+_CAPTION = re.compile(r"(?i)tab(?:le|elle|leau|la|\.) ?[A-Z]?\d")
 _TITLE_ROWS = 6
 
 
@@ -173,16 +174,24 @@ class Body:
     def _first_table(self, rows: list[Row], odd: set[int], closing: bool) -> tuple[int, int]:
         """Where it ends, at a gap with another header below it; and that header, if in doubt."""
         width, names = len(self.headers.names), self.headers.written
-        for place in sorted(p + 1 for p in odd if p + 2 < len(rows) and self.layout.grid.values):
+        for place in sorted(odd | {p + 1 for p in odd}):
+            if not (self.layout.grid.values and 0 < place < len(rows) - 1):
+                continue
+            header = rows[place]
+            if not filled(rows[place - 1]) and _CAPTION.match(" ".join(filled(header))):
+                is_followed = len(rows[place + 1]) == width and len(filled(header)) < width
+                if is_followed and not self._reason_to_skip(header):
+                    return place - 1, 0 if closing else place
             above = takewhile(self._may_be_title, rows[max(1, place - _TITLE_ROWS) : place][::-1])
             breaks = [n for n, row in enumerate(above, 1) if len(row) != width or not filled(row)]
-            if not breaks or not self._heads(header := rows[place], rows[place + 1]):
+            related = set(filled(header)) & set(names)
+            if not (breaks or related) or not self._heads(header, rows[place + 1]):
                 continue
-            gap, same = place - breaks[-1], tuple(map(str.strip, header)) == names
+            gap, same = place - max(breaks, default=0), self._reason_to_skip(header)
             titled = any(filled(row) and not self._reason_to_skip(row) for row in rows[gap:place])
-            related = len(header) != width or set(filled(header)) & set(names)
             if titled or not same:
-                return gap, 0 if closing and (titled or related) else place
+                is_sure = breaks and closing and (titled or related or len(header) != width)
+                return gap, 0 if is_sure else place
         return len(rows), 0
 
     def _may_be_title(self, row: Row) -> bool:

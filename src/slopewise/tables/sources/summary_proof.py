@@ -1,6 +1,7 @@
 """Whether a row's numbers are the statistic that its label claims."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
@@ -18,6 +19,7 @@ _WORDS = {
     "sum": f"{_TOTAL}|all|overall|σ",
     "mean": _MEAN,
     "median": "median",
+    "geometric mean": r"geo(?:metric|m\.)? ?mean",
     "sd": r"s\.?d\.?|st(?:andar)?d?\.? ?dev(?:iation)?\.?|std",
     "sem": r"s\.?e\.?(?:m\.?)?|st(?:andar)?d\.? ?err(?:or)?\.?",
     "variance": "var|variance",
@@ -82,10 +84,12 @@ class Tally:
         if self.count.max() > _MEDIAN_ROWS:
             self._blocks.clear()
 
-    def _quantile(self, share: float, method: Literal["linear", "weibull"] = "linear") -> Array:
+    def _columns(self) -> Iterator[Array]:
         columns = np.concatenate(self._blocks or [self.sum[None] * np.nan]).T
-        known = (c[c == c] if (c == c).any() else c for c in columns)
-        return np.array([np.quantile(column, share, method=method) for column in known])
+        return (c[c == c] if (c == c).any() else c for c in columns)
+
+    def _quantile(self, share: float, method: Literal["linear", "weibull"] = "linear") -> Array:
+        return np.array([np.quantile(column, share, method=method) for column in self._columns()])
 
     def expected(self, claim: Claim | None) -> list[Array]:
         """What a summary with this label may hold, or one whose label is not known."""
@@ -96,9 +100,12 @@ class Tally:
             return [*named, *quartiles, quartiles[1] - quartiles[0]]
         if claim.statistic == "median":
             return [self._quantile(0.5)]
+        if claim.statistic == "geometric mean":
+            return [np.exp([np.log(column).mean() for column in self._columns()])]
         sds = [np.sqrt((self._squares - self.sum * mean) / n) for n in (count - 1, count)]
         return {
-            "sum": [self.sum, mean] if claim.bare else [self.sum],
+            # Among subtotals that have no label, each row is counted twice.
+            "sum": [self.sum, self.sum / 2, mean] if claim.bare else [self.sum],
             "mean": [mean],
             "sd": sds,
             "sem": [sd / np.sqrt(count) for sd in sds],
