@@ -168,3 +168,14 @@ def test_date_columns_share_one_axis():
 def test_two_digit_years_find_their_century(header, years):
     first = first_year({year % 100 for year in years}, header, 2026)
     assert [first + (year - first) % 100 for year in years] == list(years)
+
+
+def test_eight_digits_under_a_date_header_are_dates(tmp_path):
+    path, y = table(tmp_path, MONTHS.strftime("%Y%m%d"), "date")
+    line = np.polyval(np.polyfit(days(MONTHS), y, 1), days(MONTHS))
+    for data in (path, pd.read_csv(path)):
+        fit = slopewise.fit("y ~ date", data)
+        assert "read as dates" in str(fit)
+        fit.save(tmp_path / "model.json")
+        for new in (data, {"date": list(MONTHS.strftime("%Y-%m-%d"))}):
+            assert estimates(slopewise.load(tmp_path / "model.json"), new) == pytest.approx(line)

@@ -15,6 +15,7 @@ from slopewise.tables.typing import numerals
 from slopewise.tables.typing.declared import declared_codes
 
 Y = [3.0, 4, 7, 8, 11, 12]
+YMD = [20190401, 20190402, 20190501, 20190503, 20190601, 20190602]
 
 
 def written(tmp_path, lines, name="t.csv"):
@@ -43,6 +44,10 @@ def line_through(x, y=Y):
         ("x", "650|800|940|1.100|1.270|2.000", {"decimal": ","}, [650, 800, 940, 1100, 1270, 2e3]),
         ("x", "1.125|2.250|3.375|4.500|5.625|7.000", {}, [1.125, 2.25, 3.375, 4.5, 5.625, 7]),
         ("x", "1|1.125|2|2.375|3|4", {}, [1, 1.125, 2, 2.375, 3, 4]),
+        ("x", "1.00-|2.50-|3.00|4.00|1,005.00-|7", {}, [-1, -2.5, 3, 4, -1005, 7]),
+        ("x", "1.0D+02|2.5d-01|-3.0D0|4|5|7", {}, [100, 0.25, -3, 4, 5, 7]),
+        ("x", "$ -| $ 2.00 | $ -   |$ 4.00|$ 5.00|$ 7.00", {}, [0, 2, 0, 4, 5, 7]),
+        ("x", "20190401|20190402|20190501|20190503|20190601|20190602", {}, YMD),
         ("x", "01|02|03|3|05|07", {}, [1, 2, 3, 3, 5, 7]),
     ],
 )
@@ -59,6 +64,8 @@ def test_numbers_are_read_as_written(tmp_path, header, cells, options, values):
         ("2.2 k|470|330|220|100|47", "2.2 k"),
         ("650|800|940|1.100|1.270|1.425", "--decimal"),
         ("€ 65|€ 80|€ 94|€ 1.100|€ 1.270|€ 1.420", "--decimal"),
+        ("850000|900000|4M|5M|7M|8M", '"4M" in row 3.*plain number'),
+        ("FY2001|FY2002|FY2004|FY2005|FY2005|FY2008", '"FY2001" in row 1'),
         ("38|40¹|41|45|47|50", "40¹"),
         ("8|10²|11|15|17|20", "footnote"),
         ("8|1$2|11|15|17|20", "1\\$2"),
@@ -271,3 +278,12 @@ def test_a_long_cell_costs_no_more_than_its_length(piece):
     assert numerals.parse_numbers(pl.Series([cell]), ".").to_list() == [None]
     assert not declared_codes([cell + "missing"])
     assert time.process_time() - start < 3
+
+
+def test_another_columns_decimal_point_does_not_settle_thousands(tmp_path):
+    cells = ["870", "940", "1.100", "1.250", "1.400", "2.000"]
+    path = written(tmp_path, ["x,y", *(f"{x},{y:.1f}" for x, y in zip(cells, Y, strict=True))])
+    with pytest.raises(slopewise.DataError, match=r'"1\.100" in row 3 could have a thousands'):
+        slopewise.fit("y ~ x", path)
+    fit = slopewise.fit("y ~ x", path, decimal=".")
+    assert estimates(fit) == line_through([float(cell) for cell in cells])

@@ -115,6 +115,7 @@ class TypedTable:
             for key, want in wants.items()
             if want.header in unsettled
             or want.as_category
+            or want.expects_dates
             or options.missing_values
             or (want.like and want.like.kind != "number")
         }

@@ -85,7 +85,7 @@ class BlockReader:
         if not self.body.points_are_decimal and b"." in content:
             numeric = frozenset()
         frame = self._parse(content, wanted, numeric) if numeric else None
-        if frame is None or (not self.body.dialect.decimal and any(map(may_hide_thousands, frame))):
+        if frame is None or any(may_hide_thousands(c, self.body.dialect.decimal) for c in frame):
             frame = self._parse(content, wanted, frozenset())
         if frame is None or self._has_odd_rows(frame, content):
             return None

@@ -86,7 +86,7 @@ class Body:
             if self.dialect.decimal == ",":
                 plain = texts.str.replace(",", ".", literal=True)
         floats = plain.cast(pl.Float64, strict=False)
-        if not self.dialect.decimal and numerals.may_group_thousands(texts):
+        if self.dialect.decimal != "," and numerals.may_group_thousands(texts):
             return texts
         if header not in self.selection.needed and numerals.may_be_codes(texts, floats):
             return texts

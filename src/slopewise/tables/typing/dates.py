@@ -53,11 +53,21 @@ DATE_LIKE = (
     r"|^(?:q[1-4]|[1-4]q).*[0-9]{2}"
 )
 _SPAN = rf"^{_RECENT_YEAR} ?[-–/] ?(?P<next>[0-9]{{4}}|[0-9]{{2}})$"
+_COMPACT = rf"^{_RECENT_YEAR}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:[\d.]+(Z?))?")
 
 
 def depends_on_convention(texts: pl.Series) -> bool:
     return bool(texts.str.contains(_BY_CONVENTION["day-first"]).any())
+
+
+def are_compact(texts: pl.Series) -> bool:
+    """Whether most of the cells with digits are written as 20260331."""
+    return bool(2 * texts.str.contains(_COMPACT).sum() > texts.str.contains("[0-9]").sum())
+
+
+def with_dashes(texts: pl.Series) -> pl.Series:
+    return texts.str.replace(_COMPACT, "${1}-${2}-${3}")
 
 
 def plain_moments(texts: pl.Series) -> pl.Series | None:

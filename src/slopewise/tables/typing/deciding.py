@@ -17,6 +17,7 @@ from slopewise.words import listed, quoted
 _MARKS = {".": "point", ",": "comma"}
 _OTHER = {".": ",", ",": "."}
 _MOST_CODED_LEVELS, _ROWS_A_LEVEL = 20, 4
+_NEARLY_ALL = 0.75
 
 
 class Decision(Evidence):
@@ -89,7 +90,7 @@ class Decision(Evidence):
             self._mark_shown(fitted)
             or dialect.options.decimal
             or (fitted if self.want.stated else None)
-            or dialect.decimal
+            or self._mark_of_file()
             or (fitted if dialect.usual_decimal in (None, fitted) else None)
         )
         if not mark:
@@ -104,13 +105,23 @@ class Decision(Evidence):
             self.notes.append(f"In {self.name}, a comma is read as the decimal mark.")
         return mark
 
+    def _mark_of_file(self) -> str | None:
+        """Other columns cannot vouch for one whose own cells speak against them."""
+        if self.dialect.decimal == "." and self.survey.counts["grouped"]:
+            raise DataError(
+                f"In {self.name}, {self._place('either .')} could have a thousands mark, since the "
+                "cells with no point have no decimals. If so, write the column without those "
+                'marks. If they are decimal points, add --decimal ".".'
+            )
+        return self.dialect.decimal
+
     def _mark_shown(self, fitted: str | None) -> str | None:
         """The mark of the cells that can be read in only one way."""
         examples, dialect = self.survey.examples, self.dialect
         shown = {mark: f"only {mark}" for mark in _MARKS if f"only {mark}" in examples}
         # Parts of a long file that were taken for plain numbers cannot settle a doubt in another.
         grouped = self.survey.counts["grouped"]
-        if "fraction" in examples and (dialect.decimal or "," in shown or not grouped):
+        if "fraction" in examples and (dialect.decimal == "," or "," in shown or not grouped):
             shown.setdefault(dialect.decimal or ".", "fraction")
         if len(shown) == 2:
             raise DataError(
@@ -160,9 +171,23 @@ class Decision(Evidence):
         if self.dialect.typed and numbered and not (self.want.as_category or like):
             self.notes.append(f"{self.name} holds digits as text, and is read as categories.")
         if survey.declared is None and not (self.want.as_category or like):
+            self._refuse_unread_numbers(levels)
             self._refuse_near_twins(levels)
         column = like or Column("category", decimal=(mark or ".") if spelt else None)
         return Notation(replace(column, levels=tuple(levels)), "", tuple(missing), level)
+
+    def _refuse_unread_numbers(self, levels: list[str]) -> None:
+        """A level for nearly every row, such as 4M or FY2001, would fit anything."""
+        rows = sum(self.survey.counts[kind] for kind in ("text", "number", "date", "clock"))
+        with_digits = sum(any(map(str.isdecimal, level)) for level in levels)
+        each_its_own = with_digits >= max(_ROWS_A_LEVEL, _NEARLY_ALL * rows)
+        if each_its_own and "text" in self.survey.examples and not self.want.unused:
+            raise DataError(
+                f"{self.name} has {self._place('text')}, which is not a number, and nearly every "
+                "row would be a category of its own. Write each as a plain number, or write "
+                f"{as_category(self.name)} if these are categories. If it names the rows, use it "
+                "with --label instead."
+            )
 
     def _refuse_near_twins(self, levels: list[str]) -> None:
         """ "Bern" and "bern" are probably one level, though "Aa" and "aa" are not."""

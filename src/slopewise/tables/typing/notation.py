@@ -1,5 +1,6 @@
 """How raw cells become a typed column's values."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from slopewise.tables.columns import AsCategory, Column, Key
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.typing import numerals
 from slopewise.tables.typing.levels import TRUTHS
+
+_SAYS_DATE = re.compile(r"(?i)date|day|datum|fecha|ymd|yymmdd|(?<![a-z])(?:dt|dob)(?![a-z])")
 
 TimeReader = Callable[[pl.Series, Column, int], Array]
 """From cells, their column and the number of their first row, to values."""
@@ -37,6 +40,13 @@ class Want:
     @property
     def is_fitted_number(self) -> bool:
         return self.like is not None and self.like.kind == "number"
+
+    @property
+    def expects_dates(self) -> bool:
+        """Only then is 20260331 a date."""
+        if self.like:
+            return self.like.kind == "time"
+        return not self.as_category and bool(_SAYS_DATE.search(self.header))
 
     def cells(self, columns: Mapping[str, Cells]) -> Cells:
         """A fit on booleans took them as numbers, and new rows may spell them out."""
@@ -68,6 +78,8 @@ class Notation:
     def values(self, cells: Cells, options: ReadOptions, first: int = 1) -> Array:
         if self.column.kind == "category":
             return self._codes(cells)
+        if self.column.kind == "time" and isinstance(cells, np.ndarray):
+            cells = as_text(cells)
         if isinstance(cells, pl.Series):
             if self.read_times:
                 # Plain dates need no tidying, which is slow.

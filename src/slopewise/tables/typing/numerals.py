@@ -7,7 +7,8 @@ from functools import partial
 
 import polars as pl
 
-_SYMBOL = r"US\$|R\$|[$€£¥₹₩₽₺%‰]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
+_CURRENCY = r"US\$|R\$|[$€£¥₹₩₽₺]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
+_SYMBOL = f"{_CURRENCY}|[%‰]"
 # A unit typed beside a number: any word after a space, or a common one with none.
 UNIT = r"(?: ([\p{L}°][\p{L}°²³/]{0,11})|(°[CF]?|[kmcµμn]?[gm]|[mµμ]?[lLs]|h|min))"
 MEASURE = rf"^[+-]?[0-9][0-9.,]*{UNIT}$"
@@ -15,10 +16,14 @@ _RAISED = "[⁺⁻⁰¹²³⁴-⁹]"
 # Normalising would run a raised or circled digit into the number before it.
 _SET_APART = (f"({_RAISED}+|[₀-₉①-⓿])", "^${1}")
 _REWRITES = (
+    (rf"^(?:{_CURRENCY}) *[-–]$|^[-–] *(?:{_CURRENCY})$", "0"),  # An accountant's zero.
     (rf"^([-+(]?) ?(?:{_SYMBOL}) ?", "${1}"),
     (rf" ?(?:{_SYMBOL})(\)?)$", "${1}"),
     (r"^10\^", "1e"),
     (r" ?[×x*·] ?10\^", "e"),
+    (r"^([-+]?[0-9]*\.[0-9]*)[dD]([-+]?[0-9]+)$", "${1}e${2}"),  # Fortran's exponent.
+    # A ledger's minus. With no mark, 12- could be a grade or an open range.
+    (r"^([0-9]+[.,][0-9.,]*[0-9])-$", "-${1}"),
 )
 # A footnote on the number 10 looks just the same.
 LONE_POWER = rf"^10{_RAISED}$"
@@ -40,7 +45,7 @@ def _grammar(decimal: str, group: str) -> str:
 GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _MATCHERS = {mark: re.compile(grammar).match for mark, grammar in GRAMMARS.items()}
 _APART, *_REWRITERS = (
-    partial(re.compile(old).sub, new.replace("${1}", r"\1"))
+    partial(re.compile(old).sub, re.sub(r"\$\{(.)\}", r"\\g<\1>", new))
     for old, new in (_SET_APART, *_REWRITES)
 )
 _GROUPS = {".": "[, '’]", ",": "[. '’]"}
@@ -48,7 +53,7 @@ _GROUPS = {".": "[, '’]", ",": "[. '’]"}
 
 def bare(texts: pl.Series) -> pl.Series:
     """Without symbols, with an exponent for a power of ten, and a minus for any negative."""
-    if not texts.str.contains("[^-+0-9., ]").any():
+    if not texts.str.contains("[^-+0-9., ]|-$").any():
         return texts
     cell = pl.first().str.replace(*_SET_APART).str.normalize("NFKC")
     cell = cell.str.replace_all("−", "-", literal=True)
@@ -58,7 +63,7 @@ def bare(texts: pl.Series) -> pl.Series:
 
 
 def is_currency(symbol: str) -> bool:
-    return symbol not in "%‰" and bool(re.fullmatch(_SYMBOL, symbol))
+    return bool(re.fullmatch(_CURRENCY, symbol))
 
 
 def units(texts: pl.Series) -> pl.Series:
@@ -107,12 +112,16 @@ def may_group_thousands(texts: pl.Series) -> bool:
     return bool(whole.str.contains("[1-9]" if padded else "[1-9][0-9]{2}").any())
 
 
-def may_hide_thousands(cells: pl.Series) -> bool:
+def may_hide_thousands(cells: pl.Series, mark: str | None) -> bool:
     """Whether a column that was parsed as plain numbers is worth reading again for that."""
-    if cells.dtype != pl.Float64 or (cells.abs() >= 1000).any():
+    if mark == "," or cells.dtype != pl.Float64 or (cells.abs() >= 1000).any():
         return False
     whole = cells == cells.floor()
-    return not whole.all() and bool(whole.mean() > _MOST_WHOLE_BY_CHANCE)  # type: ignore[operator]
+    if whole.all() or whole.sum() <= _MOST_WHOLE_BY_CHANCE * whole.count():
+        return False
+    # Where decimals are expected, rounding makes some whole, but does not make those larger.
+    sizes = cells.abs()
+    return not mark or bool(sizes.filter(whole).mean() > 2 * sizes.filter(~whole).mean())  # type: ignore[operator]
 
 
 def may_be_codes(texts: pl.Series, floats: pl.Series) -> bool:

@@ -14,6 +14,7 @@ from slopewise.tables.typing.notation import Want
 
 _DIGIT = re.compile(r"\d")
 _LONGEST_MISSING = 40
+_CLUE_CELLS = 1000
 # Spellings of "missing" are among the different values, but are not levels.
 _SPARE_VALUES = 20
 Example = tuple[int, str]
@@ -56,6 +57,9 @@ class Survey:
 
 def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
     found, most = Survey(), want.most_levels + _SPARE_VALUES
+    if want.expects_dates and _are_compact_dates(cells):
+        cells = dates.with_dashes(tidied(as_text(cells)))
+        found.counts["compact"] += 1
     if isinstance(cells, np.ndarray):
         present = np.unique(cells[~np.isnan(cells)])
         found.distinct = set(as_text(present[: most + 1]))
@@ -79,6 +83,12 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
             places = np.flatnonzero(~np.isnan(hours))
             found.course = clocks.Course.of(first + places, hours[places])
     return found
+
+
+def _are_compact_dates(cells: Cells) -> bool:
+    if isinstance(cells, np.ndarray):
+        return dates.are_compact(as_text(cells[~np.isnan(cells)][:_CLUE_CELLS]))
+    return cells.dtype == pl.String and dates.are_compact(tidied(cells.drop_nulls()[:_CLUE_CELLS]))
 
 
 class _TextSurvey:

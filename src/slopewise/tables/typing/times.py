@@ -86,6 +86,8 @@ class TimeDecision(Evidence):
     def _dates(self) -> Notation:
         self._refuse_other_kinds("dates", "text", "number", "clock")
         self._require_years()
+        if self.survey.counts["compact"]:
+            self.notes.append(f"The numbers in {self.name} are read as dates: year, month, day.")
         written, like = TimeFormat(self._convention(), self._first_year()), self.want.like
         if like is None:
             earliest = pl.Series(list(self.survey.kept["earliest"]), dtype=pl.String)
@@ -254,7 +256,7 @@ def _read_spans(texts: pl.Series, column: Column, first: int) -> Array:
 def _moments(cells: pl.Series, written: TimeFormat) -> pl.Series:
     if (moments := dates.plain_moments(cells)) is not None:
         return moments.to_physical()
-    texts = tidied(as_text(cells))
+    texts = dates.with_dashes(tidied(as_text(cells)))
     return dates.parse_dates(texts, written.style, written.first_year or 0)["moment"]
 
 
