@@ -246,3 +246,12 @@ def test_a_second_table_with_only_a_caption_or_only_a_header(write):
     assert "second table" in " ".join(assert_fits(captioned, xy).notes)
     with pytest.raises(slopewise.DataError, match=r"line 14 .*second table"):
         slopewise.fit("y ~ x", write(as_csv([*first, ["id", "temp", "ph"], *second])))
+
+
+def test_agreeing_where_most_rows_are_alike_proves_nothing():
+    rng = np.random.default_rng(0)
+    xy = rng.integers(1, 12, (500, 2)) * (rng.random((500, 2)) < 0.02)
+    xy[-4:] = 0
+    data = dict(zip("xy", xy.T, strict=True))
+    assert_fits(data, xy)
+    assert_fits({"title": [f"film {n}" for n in range(499)] + ["Min"], **data}, xy)

@@ -129,11 +129,12 @@ class Tally:
         # Nor does a sum that may include a value that is now missing.
         silent |= stated & ~agrees & (self.count < self.count.max()) & (claim.statistic == "sum")
         outside = (row < self.low) | (row > self.high)
-        room = np.where(outside, np.fmax(abs(row), self.high - self.low), self.high - self.low)
-        chance = np.fmin(1, 2 * slack / room)[agrees].prod() * (1 + silent.sum()) ** 2
         summed = claim.statistic == "sum" and (agrees & outside).any()
-        most = 2 * agrees.sum() >= stated.sum()
-        proved = (most or (plain and summed)) and chance < (0.1 if plain or summed else 0.002)
+        most = 2 * agrees.sum() >= stated.sum() if plain or summed else silent.sum() < 2
+        proved = False
+        if agrees.any() and (most or (plain and summed)):
+            chance = self._chances(row, slack, outside)[agrees].prod() * (1 + silent.sum()) ** 2
+            proved = chance < (0.1 if plain or summed else 0.002)
         if proved and (agrees | silent)[stated].all():
             return Verdict.SUMMARY
         largest = np.fmax(abs(self.low), abs(self.high))
@@ -142,6 +143,16 @@ class Tally:
         if proved or 2 * np.sum(near) >= stated.sum() or (plain and agrees[stated].all()):
             return Verdict.DOUBTFUL
         return Verdict.DATA
+
+    def _chances(self, row: Array, slack: Array, outside: Array) -> Array:
+        """That a row of data would come this close in each column, where many may be just alike."""
+        spread = self.high - self.low
+        even = 2 * slack / np.where(outside, np.fmax(abs(row), spread), spread)
+        if outside.any():
+            return np.asarray(np.fmin(1, even))
+        near = zip(self._columns(), row, slack, strict=True)
+        others = np.array([np.sum(abs(column - value) <= room) - 1 for column, value, room in near])
+        return np.asarray(np.fmin(1, np.fmax(even, others / self.count)))
 
     def resembles(self, row: Array, claim: Claim | None) -> bool:
         """Proof enough beside proved summaries. A statistic's name excuses a rough match."""
