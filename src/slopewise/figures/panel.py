@@ -1,13 +1,15 @@
 """What a figure shows, in the data's own terms and apart from any way of drawing it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from slopewise.arrays import Array
 
-Role = Literal["fit", "remedy", "smooth", "guide", "path", "group"]
+Role = Literal["fit", "remedy", "before", "smooth", "guide", "path", "group"]
+"""`before` is a line to compare the fit with, such as the pooled one."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,18 @@ class Line:
     x: Array
     y: Array
     name: str = ""
+    """For the legend; a guide's is written beside it."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A place that is no row, such as a prediction or a calibration's unknown."""
+
+    x: float
+    y: float
+    label: str = ""
+    x_interval: tuple[float, float] | None = None
+    y_interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,11 @@ class Scale:
     """Names for the whole numbers, on an axis of categories."""
     is_time: bool = False
     """The values are milliseconds since 1970."""
+    log: bool = False
+    """The values stay as they are, and the axis is logarithmic."""
+    limits: tuple[float, float] | None = None
+    """The range to show, where it is not to follow the data."""
+    is_residual: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,9 +76,36 @@ class Panel:
     seen: tuple[float, float] | None = None
     """The range of x that the data cover; what lies beyond it is shaded."""
     groups: list[str] | None = None
+    """For each point; they are coloured as the group lines of these names are."""
+    error_bars: Array | None = None
+    """For each point, how far its bar reaches up and down."""
+    squares: Array | None = None
+    """For each point, the height to which a square is drawn from it."""
+    marks: tuple[Mark, ...] = ()
     areas: tuple[tuple[str, float], ...] = ()
     """Named amounts to draw as squares, instead of points."""
     caption: str = ""
+
+
+def on_shared_axes(panels: Sequence[Panel]) -> list[Panel]:
+    """Small multiples, each with the range of them all."""
+    xs = [values for p in panels for values in (p.x, *(line.x for line in p.lines))]
+    across = padded_range(np.concatenate(xs), 0.02, log=panels[0].across.log)
+    up = padded_range(np.concatenate([p.y for p in panels]), 0.08, log=panels[0].up.log)
+    return [
+        replace(p, across=replace(p.across, limits=across), up=replace(p.up, limits=up))
+        for p in panels
+    ]
+
+
+def padded_range(values: Array, padding: float, *, log: bool = False) -> tuple[float, float]:
+    if log:
+        low, high = np.exp(padded_range(np.log(values[values > 0]), padding)).tolist()
+        return low, high
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0, 0)
+    room = padding * (high - low) if high > low else abs(low) / 10 or 1
+    return low - room, high + room
 
 
 def ends_of(values: Array) -> Array:

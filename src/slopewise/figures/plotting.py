@@ -74,7 +74,7 @@ class Plotted:
     @property
     def residual_scale(self) -> Scale:
         name = "weighted residual" if self.result.setting.weights else "residual"
-        return Scale(axis_label(name, target_unit(self.result.model.design)))
+        return Scale(axis_label(name, target_unit(self.result.model.design)), is_residual=True)
 
     def values(self, key: Key) -> Array:
         """A numeric column of the fit, in the fit's present units."""

@@ -19,6 +19,7 @@ GROUP_COLOURS = [BLUE, "#E69F00", GREEN, "#CC79A7", "#56B4E9", VERMILION]
 STROKES: dict[str, Spec] = {
     "fit": {"color": INK, "strokeWidth": 2},
     "remedy": {"color": GREEN, "strokeWidth": 2.5, "strokeDash": [7, 4]},
+    "before": {"color": GREY, "strokeWidth": 2, "strokeDash": [3, 3]},
     "smooth": {"color": "#E69F00", "strokeWidth": 2.5},
     "guide": {"color": GREY, "strokeWidth": 1, "strokeDash": [4, 3]},
     "path": {"color": BLUE, "strokeWidth": 1, "opacity": 0.4},
