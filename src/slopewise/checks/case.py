@@ -23,10 +23,10 @@ from slopewise.model.sample import Sample
 from slopewise.model.spec import Spec
 from slopewise.tables.chunks import Table
 from slopewise.tables.columns import Column, Key
-from slopewise.words import listed, shortened
+from slopewise.words import listed
 
 Labeller = Callable[[Array], list[str] | None]
-_NAMED_ROWS = 6
+NAMED_ROWS = 6
 _SIZES = {True: "further from zero", False: "nearer zero"}
 
 
@@ -176,7 +176,7 @@ class Case:
         return Sample(chunk, self.measurer.measure(chunk), sample.rate, remote[kept])
 
     def name_rows(self, rows: Sequence[int] | Array, style: Callable[[str], str] = str) -> Private:
-        labels = self.labels(np.asarray(rows[:_NAMED_ROWS]))
+        labels = self.labels(np.asarray(rows[:NAMED_ROWS]))
         return Private(style(name_rows(rows, labels)), style(name_rows(rows, None)))
 
     def slope_change(self, refit: Refit | None, terms: Sequence[str] = ()) -> Phrase:
@@ -215,11 +215,8 @@ def attempt(table: Table, spec: Spec) -> Model | None:
 
 def name_rows(rows: Sequence[int] | Array, labels: list[str] | None) -> str:
     """ "row 3", or "rows 3 (Köln) and 7 (Gent)"."""
-    names = [str(row) for row in rows[:_NAMED_ROWS]]
+    names = [str(row) for row in rows[:NAMED_ROWS]]
     if labels:
-        names = [
-            f"{n} ({shortened(label, 30)})" if label else n
-            for n, label in zip(names, labels, strict=False)
-        ]
+        names = [f"{n} ({label})" if label else n for n, label in zip(names, labels, strict=False)]
     total = len(rows)
-    return f"{'row' if total == 1 else 'rows'} {listed(names, _NAMED_ROWS, total=total)}"
+    return f"{'row' if total == 1 else 'rows'} {listed(names, NAMED_ROWS, total=total)}"

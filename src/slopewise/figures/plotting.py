@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise import words
 from slopewise.arrays import Array, scrambled
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case
@@ -14,8 +13,6 @@ from slopewise.narrative.quantities import target_unit
 from slopewise.pipeline.result import Result
 from slopewise.tables.columns import Column, Key
 from slopewise.units.labels import axis_label
-
-_LABEL_LENGTH = 24
 
 
 def on_axis(column: Column, values: Array) -> Array:
@@ -38,8 +35,7 @@ class Plotted:
         sample = self.case.sample
         rows = sample.chunk.numbers()
         flagged = np.isin(rows, [row for found in self.result.findings for row in found.rows])
-        labels = self.case.labels(rows) or [""] * len(rows)
-        names = [words.shortened(label, _LABEL_LENGTH) for label in labels]
+        names = self.case.labels(rows) or [""] * len(rows)
         return Points(rows, names, flagged, sample.standout, self.result.model.totals.rows)
 
     @cached_property

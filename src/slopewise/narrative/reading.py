@@ -129,7 +129,7 @@ class Reading:
             return f"{name} has {len(places):,} coefficients, too many to read out."
         key, levels = first.keys[0], design.levels[first.keys[0]]
         heights = np.concatenate([np.zeros(len(levels) - len(places)), estimates])
-        low, high = (words.shortened(levels[n], 20) for n in (heights.argmin(), heights.argmax()))
+        low, high = levels[heights.argmin()], levels[heights.argmax()]
         if not np.ptp(heights):
             return f"{key} has {len(levels):,} levels, and the fit is the same at each."
         return (

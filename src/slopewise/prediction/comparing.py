@@ -277,7 +277,7 @@ def _sentence(
     unit = results[0].model.design.variables[own.name].unit if isinstance(own, Name) else None
 
     def name(n: int) -> str:
-        return f'model {n + 1}, "{words.shortened(results[n].formula)}"'
+        return f'model {n + 1}, "{results[n].formula}"'
 
     def error(n: int) -> str:
         return with_unit(words.number(held_out[n].error), unit, difference=True)

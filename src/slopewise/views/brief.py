@@ -163,7 +163,7 @@ class Brief:
 
     def _table(self, page: Page, plan: Plan) -> None:
         reading = self._reading
-        page.table(grids.brief_grid(self._result, reading, plan.unfolded, plan.rows, page.width))
+        page.table(grids.brief_grid(self._result, reading, plan.unfolded, plan.rows))
 
     def _sketch(self, page: Page, plan: Plan) -> None:
         if plan.sketch and self._residuals:

@@ -28,6 +28,9 @@ _LATEX = {
 }
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~#]")
 SPREADSHEET_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NAME_LENGTH = 34
+# In characters: what a sheet of paper and a phone hold, and the column in which long words wrap.
+_PAPER_WIDTH, _PHONE_WIDTH, _WRAPPED = 100, 44, 16
 
 
 def latex(text: str) -> str:
@@ -50,24 +53,47 @@ def width_of(text: str) -> int:
     return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
 
+def _cut(name: str, length: int) -> str:
+    """In the middle, since levels, samples and interactions differ at the end."""
+    end = length // 2
+    return name if len(name) <= length else f"{name[: length - end - 1]}…{name[-end:]}"
+
+
+def _runs(sizes: Sequence[int], width: int) -> list[list[int]]:
+    """Columns that do not fit in `width` start a new run, beside the first column again."""
+    runs: list[list[int]] = [[0]]
+    for column in range(1, len(sizes)):
+        if len(runs[-1]) > 1 and sum(sizes[n] + 2 for n in runs[-1]) + sizes[column] > width:
+            runs.append([0])
+        runs[-1].append(column)
+    return runs
+
+
+def _sizes(table: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(width_of, column)) for column in zip(*table, strict=True)]
+
+
 @dataclass(frozen=True)
 class Grid:
+    """It holds whole text. Only `lines`, for a terminal, cuts any."""
+
     head: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: Sequence[int] = (0,)
     """The columns that hold words, and so are set to the left."""
+    least_name: int = _NAME_LENGTH
+    """How short a terminal may cut the first column, to keep the others beside it."""
 
     def lines(self, width: int) -> list[str]:
-        """Columns that do not fit in `width` follow below, beside the first column again."""
-        table = [[visible(cell) for cell in row] for row in (self.head, *self.rows)]
-        sizes = [max(map(width_of, column)) for column in zip(*table, strict=True)]
-        runs: list[list[int]] = [[0]]
-        for column in range(1, len(sizes)):
-            if len(runs[-1]) > 1 and sum(sizes[n] + 2 for n in runs[-1]) + sizes[column] > width:
-                runs.append([0])
-            runs[-1].append(column)
-        lines = []
-        for run in runs:
+        head = [_cut(visible(cell), _NAME_LENGTH) for cell in self.head]
+        table = [head, *([visible(cell) for cell in row] for row in self.rows)]
+        room = max(self.least_name, width - sum(size + 2 for size in _sizes(table)[1:]))
+        names = {row[0] for row in table}
+        while len({_cut(name, room) for name in names}) < len(names):
+            room += 4
+        table = [[_cut(name, room), *cells] for name, *cells in table]
+        sizes, lines = _sizes(table), []
+        for run in _runs(sizes, width):
             lines += [
                 "  ".join(self._padded(row[n], n, sizes[n]) for n in run).rstrip() for row in table
             ]
@@ -77,6 +103,27 @@ class Grid:
     def _padded(self, cell: str, column: int, size: int) -> str:
         padding = " " * (size - width_of(cell))
         return cell + padding if column in self.words else padding + cell
+
+    @property
+    def _wrapped_sizes(self) -> list[int]:
+        """In a page, where headings and words wrap and numbers do not."""
+        heads = [max(cell.split(), key=len, default="")[:_WRAPPED] for cell in self.head]
+        sizes = enumerate(_sizes([heads, *self.rows]))
+        return [min(size, _WRAPPED) if n in self.words else size for n, size in sizes]
+
+    @staticmethod
+    def must_break(text: str) -> bool:
+        """Whether it has a word too long for a page to keep on one line."""
+        return any(width_of(word) > _WRAPPED for word in text.split())
+
+    @property
+    def fits_a_phone(self) -> bool:
+        return len(_runs(self._wrapped_sizes, _PHONE_WIDTH - len(self.head))) == 1
+
+    @property
+    def printable_runs(self) -> list[list[int]]:
+        """The columns, in runs that each fit across a sheet of paper."""
+        return _runs([size + 1 for size in self._wrapped_sizes], _PAPER_WIDTH)
 
     def to_markdown(self) -> str:
         head, *rows = ([markdown(cell) for cell in row] for row in (self.head, *self.rows))

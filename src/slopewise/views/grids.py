@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from slopewise import words
-from slopewise.narrative.parts import Coefficient, Interval
+from slopewise.narrative.parts import Coefficient, Interval, Remedy
 from slopewise.narrative.reading import Reading, term_name
 from slopewise.pipeline.result import Result
 from slopewise.views.grid import Grid
@@ -22,7 +22,7 @@ FLAG_KEY = (
     "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits. "
     "CV: the replicates disagree by more than expected, which widens the interval."
 )
-_NAME_LENGTH, _SHORTEST_NAME = 34, 14
+SLOPES_IN_BRIEF = 2
 
 
 def cell(value: float | None, digits: int = 3) -> str:
@@ -71,7 +71,6 @@ def term_grid(result: Result, most: int | None = None, *, full: bool = False) ->
     rows = []
     for c in result.coefficients[:most]:
         row = _term_row(c)
-        row[0] = c.term if full else _short_name(c.term, _NAME_LENGTH)
         if several:
             row.append(within_cell(c.alone, c.interval))
             row.append(NONE if c.standardized is None else f"{c.standardized:z.2f}")
@@ -84,15 +83,7 @@ def term_grid(result: Result, most: int | None = None, *, full: bool = False) ->
     return Grid(head, rows, (0, len(head) - 1) if full else (0,))
 
 
-def _short_name(name: str, length: int) -> str:
-    """Cut in the middle, since levels and interactions differ at the end."""
-    end = length // 2
-    return name if len(name) <= length else f"{name[: length - end - 1]}…{name[-end:]}"
-
-
-def brief_grid(
-    result: Result, reading: Reading, unfolded: Collection[int], most: int, width: int
-) -> Grid:
+def brief_grid(result: Result, reading: Reading, unfolded: Collection[int], most: int) -> Grid:
     """A factor has one row unless it is `unfolded`. Of too many rows, those in focus are kept."""
     design, coefficients, focus = result.model.design, result.coefficients, set(reading.focus)
     listed: list[tuple[list[int], bool]] = [([0], False)] * design.has_intercept
@@ -113,10 +104,7 @@ def brief_grid(
     ]
     if more := len(coefficients) - sum(len(places) for places, _ in kept):
         rows.append([f"and {more:,} more", "", "", "", ""])
-    head = _term_head(result)
-    taken = sum(max(len(row[n]) for row in (head, *rows)) + 2 for n in range(1, len(head))) + 2
-    length = max(_SHORTEST_NAME, width - taken)
-    return Grid(head, [[_short_name(name, length), *cells] for name, *cells in rows])
+    return Grid(_term_head(result), rows, least_name=14)
 
 
 def _folded_row(result: Result, places: list[int]) -> list[str]:
@@ -165,38 +153,70 @@ def ranking_grid(ranking: Ranking) -> Grid:
     return Grid(["model", "terms", "R²", "held-out R²", "held-out error", "verdict"], rows, (0, 5))
 
 
+def refit_grid(result: Result, remedy: Remedy, most: int, *, comparable: bool) -> Grid:
+    """The refit's coefficients, beside the fit's own where they are `comparable`."""
+    own = {c.term: c for c in result.coefficients} if comparable else {}
+    refitted = dict(zip(remedy.terms, remedy.estimates, strict=True))
+    rows = []
+    for term in list(own | refitted)[:most]:
+        before = estimate_cell(own[term]) if term in own else ""
+        after = within_cell(refitted.get(term), own[term].interval if term in own else None)
+        rows.append([term, *[before] * comparable, after if term in refitted else ""])
+    rows.append(["R²", *[share_cell(result.r_squared)] * comparable, share_cell(remedy.r_squared)])
+    return Grid(["term", *["this fit"] * comparable, "the refit"], rows)
+
+
 def lined_up_grid(results: Sequence[Result], most: int) -> Grid:
     held = [{c.term: estimate_cell(c) for c in result.coefficients} for result in results]
     terms = list(dict.fromkeys(term for estimates in held for term in estimates))
-    rows = [[words.shortened(t, _NAME_LENGTH), *(e.get(t, "") for e in held)] for t in terms[:most]]
+    rows = [[t, *(e.get(t, "") for e in held)] for t in terms[:most]]
     if len(terms) > most:
         rows.append([f"and {len(terms) - most:,} more", *[""] * len(held)])
     return Grid(["term", *(f"model {place + 1}" for place in range(len(results)))], rows)
 
 
-def group_grid(grouped: Grouped, most: int, *, full: bool = False) -> Grid:
-    design, shown = grouped.pooled.model.design, grouped.troubled_first[:most]
-    # Each group's spline has its own knots, so its coefficients cannot be compared.
+def group_grid(grouped: Grouped, most: int) -> Grid:
+    """For a terminal: the first slopes, and the interval of the very first."""
+    design = grouped.pooled.model.design
     last = [] if design.columns[-1].pieces else grouped.pooled.model.names[-1:]
-    terms = [slope.term for slope in grouped.slopes[:2]] or last
-    intercept = design.has_intercept and not design.splines
-    ranged = {"Intercept": full} if intercept else {}
-    ranged |= {term: full or not place for place, term in enumerate(terms)}
+    terms = [slope.term for slope in grouped.slopes[:SLOPES_IN_BRIEF]] or last
+    ranged = {"Intercept": False} if design.has_intercept and not design.splines else {}
+    ranged |= {term: not place for place, term in enumerate(terms)}
     rows = []
-    for name in shown:
+    for name in grouped.troubled_first[:most]:
         result = grouped.groups[name]
         own = {c.term: (estimate_cell(c), interval_cell(c.interval)) for c in result.coefficients}
-        row = [words.shortened(name, 20), f"{result.model.totals.rows:,}"]
+        row = [name, f"{result.model.totals.rows:,}"]
         for term, with_interval in ranged.items():
             row += own.get(term, (NONE, NONE))[: 1 + with_interval]
-        row += [share_cell(result.r_squared), *[share_cell(result.held_out_r_squared)] * full]
-        rows.append([*row, verdict_cell(result)])
+        rows.append([*row, share_cell(result.r_squared), verdict_cell(result)])
     head = [grouped.by, "rows"]
     for term, with_interval in ranged.items():
-        head += [words.shortened(term, 16)]
-        head += [f"{grouped.pooled.quoted.percent} interval"] * with_interval
-    head += ["R²", *["held-out"] * full, "verdict"]
-    return Grid(head, rows, (0, len(head) - 1))
+        head += [term, *[f"{grouped.pooled.quoted.percent} interval"] * with_interval]
+    head += ["R²", "verdict"]
+    return Grid(head, rows, (0, len(head) - 1), least_name=20)
+
+
+def shared_terms(grouped: Grouped) -> list[str]:
+    """Each group's spline has its own knots, so neither it nor the intercept can be compared."""
+    design = grouped.pooled.model.design
+    names = [column.name for column in design.columns[design.first :] if not column.pieces]
+    return names[design.has_intercept and bool(design.splines) :]
+
+
+def whole_group_grid(grouped: Grouped, most: int, terms: Sequence[str]) -> Grid:
+    rows = []
+    for name in grouped.troubled_first[:most]:
+        result = grouped.groups[name]
+        own = {c.term: _with_interval(c) for c in result.coefficients}
+        shares = map(share_cell, (result.r_squared, result.held_out_r_squared))
+        row = [name, verdict_cell(result), f"{result.model.totals.rows:,}", *shares]
+        rows.append(row + [own.get(term, NONE) for term in terms])
+    return Grid([grouped.by, "verdict", "rows", "R²", "held-out R²", *terms], rows, (0, 1))
+
+
+def _with_interval(c: Coefficient) -> str:
+    return estimate_cell(c) + (f" ({interval_cell(c.interval)})" if c.interval else "")
 
 
 def pair_grid(pairs: GroupPairs, percent: str) -> Grid:
@@ -220,13 +240,12 @@ def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
         flags = ["outside"] * bool(unknown.extrapolation) + ["CV"] * unknown.disagrees
         if unknown.below:
             flags.append({"detection": "<LOD", "quantification": "<LOQ"}[unknown.below])
-        row = [words.shortened(unknown.sample, 16), str(len(unknown.readings))]
+        row = [unknown.sample, str(len(unknown.readings))]
         row += [cell(unknown.reading, 5)]
         row += [NONE if unknown.cv is None else f"{unknown.cv:.1%}"] * repeated
         row += [cell(unknown.dilution, 6)] * diluted
         row += [within_cell(unknown.estimate, unknown.interval), interval_cell(unknown.interval)]
         rows.append([*row, " ".join(flags)])
-    amount = words.shortened(calibrated.feature_label, 17)
     interval = f"{calibrated.fit.quoted.percent} interval"
     head = [
         "sample",
@@ -234,11 +253,11 @@ def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:
         "reading",
         *["CV"] * repeated,
         *["dilution"] * diluted,
-        amount,
+        calibrated.feature_label,
         interval,
         "flag",
     ]
-    return Grid(head, rows, (0, len(head) - 1))
+    return Grid(head, rows, (0, len(head) - 1), least_name=16)
 
 
 def standard_grid(calibrated: Calibrated, most: int) -> Grid:

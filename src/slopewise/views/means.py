@@ -8,9 +8,9 @@ from slopewise.narrative.means import LevelMeans
 from slopewise.pipeline.result import Result
 from slopewise.views import grids
 from slopewise.views.grid import Grid
-from slopewise.views.page import Page
+from slopewise.views.page import WIDTH, Page
 
-_MOST_PAIRS, _MOST_SPOKEN, _MOST_GROUPS, _NAME_LENGTH = 15, 6, 4, 20
+_MOST_PAIRS, _MOST_SPOKEN, _MOST_GROUPS = 15, 6, 4
 
 
 def title(found: LevelMeans) -> str:
@@ -31,7 +31,7 @@ def sentences(found: LevelMeans) -> list[str]:
 def mean_grid(found: LevelMeans) -> Grid:
     rows = [
         [
-            words.shortened(mean.level, 2 * _NAME_LENGTH),
+            mean.level,
             grids.within_cell(mean.estimate, mean.interval),
             words.number(mean.std_error, zeros=True) if mean.std_error else grids.NONE,
             grids.interval_cell(mean.interval),
@@ -46,7 +46,7 @@ def difference_grid(found: LevelMeans, most: int | None) -> Grid:
     more = max(0, len(found.differences) - most) if most else 0
     rows = [
         [
-            " − ".join(words.shortened(level, _NAME_LENGTH) for level in each.levels),
+            " − ".join(each.levels),
             grids.within_cell(each.estimate, each.interval),
             grids.interval_cell(each.interval),
             grids.p_cell(each.p_value),
@@ -54,7 +54,9 @@ def difference_grid(found: LevelMeans, most: int | None) -> Grid:
         for each in (found.clearest_first[:most] if more else found.differences)
     ]
     rows += [[f"and {more:,} less clear", "", "", ""]] * bool(more)
-    return Grid(["pair", "difference", f"{found.percent} Tukey interval", "p"], rows)
+    head = ["pair", "difference", f"{found.percent} Tukey interval", "p"]
+    # A cut in the middle would take the minus sign.
+    return Grid(head, rows, least_name=WIDTH - 16)
 
 
 def show_means(page: Page, found: LevelMeans | None, *, every_pair: bool, where: str = "") -> None:

@@ -1,7 +1,6 @@
 """Offline HTML pages: reports, the explorer and the lesson."""
 
 import re
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -14,22 +13,17 @@ from slopewise.figures import data_panels, pictures
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
-from slopewise.narrative.parts import Finding
 from slopewise.narrative.reading import Reading
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
 from slopewise.teaching.exploring import Start, starts
 from slopewise.teaching.lesson import Material
-from slopewise.views import grids, means, terminal, worked
+from slopewise.views import grids, means, report, terminal, worked
 from slopewise.views.brief import Brief
 from slopewise.views.documents import plain
 from slopewise.views.figure import Figure
 from slopewise.views.grid import Grid
-
-# With these many figures and table rows a report stays under 3 MB.
-_MOST_FIGURES, _MOST_TERMS = 16, 300
-_NOTEBOOK_WIDTH = 120
 
 
 def _svg(panel: Panel) -> Markup:
@@ -58,9 +52,7 @@ def _templates() -> jinja2.Environment:
     environment.filters.update(number=words.number, r2=words.r_squared, percent=words.percent)
     environment.globals["means"] = means
     environment.tests["grid"] = lambda value: isinstance(value, Grid)
-    environment.globals.update(
-        grids=grids, terminal=terminal, most_terms=_MOST_TERMS, shareable=_shareable
-    )
+    environment.globals.update(grids=grids, terminal=terminal, report=report)
     return environment
 
 
@@ -68,46 +60,22 @@ def _render(name: str, **context: Any) -> str:
     return _templates().get_template(name).render(context)
 
 
-def _shareable(result: Result) -> tuple[Finding, ...]:
-    return replace(result, setting=result.setting.shareable).findings
-
-
-def _illustrated(result: Result) -> dict[str, Any]:
-    """Each finding with its figure, and the general figures that are not shown already."""
-    findings: list[tuple[Finding, list[Panel]]] = [(found, []) for found in _shareable(result)]
-    if result.data is None:
-        return {"findings": findings, "lead": None, "gallery": []}
-    plotted = Plotted(result)
-    lead, *general = pictures.panels(plotted, "all")
-    seen = {lead.title}
-
-    def unseen(panels: list[Panel]) -> list[Panel]:
-        fresh = [panel for panel in panels if panel.title not in seen][: _MOST_FIGURES - len(seen)]
-        seen.update(panel.title for panel in fresh)
-        return fresh
-
-    diagnosed = result.diagnosis.findings if result.diagnosis else ()
-    for (_, shown), evidence in zip(findings, diagnosed, strict=True):
-        shown += unseen(pictures.for_finding(plotted, evidence))
-    return {"findings": findings, "lead": lead, "gallery": unseen(general)}
-
-
 def fit_page(result: Result) -> str:
-    return _render("fit.html", fit=result, verdict=result.verdict, **_illustrated(result))
+    return _render("fit.html", fit=result, verdict=result.verdict, **report.illustrated(result))
 
 
 def notebook_view(result: Result) -> str:
     shown = pictures.panels(Plotted(result), "summary") if result.data else []
     brief, reading = Brief(result), Reading(result)
     plan = brief.plan()
-    table = grids.brief_grid(result, reading, plan.unfolded, plan.rows, _NOTEBOOK_WIDTH)
+    table = grids.brief_grid(result, reading, plan.unfolded, plan.rows)
     context = {"sentences": brief.sentences(plan), "data": brief.data_notes(plan), "table": table}
     return _render("notebook.html", fit=result, panels=shown, **context)
 
 
 def calibration_page(calibrated: Calibrated) -> str:
     fit, recovery = calibrated.fit, pictures.recovery_panel(calibrated)
-    context = _illustrated(fit)
+    context = report.illustrated(fit)
     shown = zip(calibrated.findings, context["findings"], strict=True)
     context["findings"] = [(found, panels) for found, (_, panels) in shown]
     context |= {"calibrated": calibrated, "recovery": recovery}
@@ -115,12 +83,13 @@ def calibration_page(calibrated: Calibrated) -> str:
 
 
 def ranking_page(ranking: Ranking) -> str:
-    shown = [(result, pictures.panels(Plotted(result), "summary")) for result in ranking.models[:6]]
-    return _render("ranking.html", ranking=ranking, shown=shown)
+    return _render("ranking.html", ranking=ranking, drawn=report.model_figures(ranking))
 
 
 def group_page(grouped: Grouped) -> str:
-    return _render("groups.html", grouped=grouped, panels=pictures.group_panels(grouped))
+    warned = [(name, fit) for name, fit in grouped.groups.items() if fit.verdict.level == "warning"]
+    figures = {"panels": pictures.group_panels(grouped), "most_drawn": pictures.MOST_GROUPS}
+    return _render("groups.html", grouped=grouped, warned=warned, **figures)
 
 
 def explorer_page(from_points: list[Start]) -> str:

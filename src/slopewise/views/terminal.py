@@ -27,8 +27,12 @@ def in_detail(page: Page, result: Result) -> bool:
 
 
 def heading(result: Result, *, r_squared: bool = False) -> str:
+    return f"{words.shortened(result.formula, 200)}, {facts(result, r_squared=r_squared)}"
+
+
+def facts(result: Result, *, r_squared: bool = False) -> str:
     totals, setting = result.model.totals, result.setting
-    parts = [words.shortened(result.formula, 200), words.counted(totals.rows, "row")]
+    parts = [words.counted(totals.rows, "row")]
     parts += [f"{totals.dropped.count:,} dropped"] if totals.dropped.count else []
     parts += [f"clustered by {result.cluster.column}"] if result.cluster else []
     weighting = f"error bars {setting.sigma}" if setting.sigma else f"weights {setting.weights}"

@@ -115,6 +115,8 @@ def show_groups(page: Page, grouped: Grouped) -> None:
         page.table(grids.group_grid(grouped, _MOST_ROWS))
     if (more := len(grouped.groups) - _MOST_ROWS) > 0:
         page.say(f"and {more:,} more groups; --json has them all.", indent=2)
+    if (more := len(grouped.slopes) - grids.SLOPES_IN_BRIEF) > 0:
+        page.say(f"and {words.counted(more, 'more slope')}; --report has them all.", indent=2)
     if grouped.pooled.setting.means and not terminal.in_detail(page, grouped.pooled):
         show_group_means(page, grouped.by, grouped.groups)
     warned = group_warnings(grouped, _MOST_EXPLAINED)

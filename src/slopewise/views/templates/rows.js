@@ -9,11 +9,17 @@
     tip.hidden = !dot;
     if (!dot) return;
     tip.textContent = dot.getAttribute("aria-label");
-    tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 4)}px`;
-    tip.style.top = `${event.clientY - 34}px`;
+    const left = Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 4);
+    const above = event.clientY - tip.offsetHeight - 10;
+    tip.style.left = `${Math.max(4, left)}px`;
+    tip.style.top = `${above < 0 ? event.clientY + 20 : above}px`;
   }
 
-  document.addEventListener("pointermove", name);
+  // A finger never moves off a dot, so the name goes when the page moves or is touched again.
+  for (const kind of ["scroll", "resize", "pointerdown", "pointercancel"]) {
+    addEventListener(kind, () => { tip.hidden = true; }, { capture: true });
+  }
+  document.addEventListener("pointermove", (event) => event.pointerType === "touch" || name(event));
   document.addEventListener("click", (event) => {
     name(event);
     const dot = event.target.closest(dots);
