@@ -1,9 +1,16 @@
+import re
+import struct
+from itertools import combinations
+
 import numpy as np
 import pytest
 from helpers import EXAMPLES, estimates, mixed_table
 
 import slopewise
+from slopewise.figures.panel import smoothed
 from slopewise.teaching.datasets import ANSCOMBE
+from slopewise.views.annotations import Annotations
+from slopewise.views.style import wrapped
 
 
 @pytest.mark.parametrize(
@@ -28,3 +35,72 @@ def test_the_added_variable_plot_has_the_coefficient_as_its_slope():
     alone, held = (p for p in fit.plot("added-variable").panels if p.title.startswith("x "))
     assert np.polyfit(held.x, held.y, 1)[0] == pytest.approx(estimates(fit)[1])
     assert np.polyfit(alone.x, alone.y, 1)[0] == pytest.approx(fit.coefficients[1].alone)
+
+
+def texts_of(svg):
+    return re.findall(r">([^<>]+)</(?:text|tspan)>", svg)
+
+
+@pytest.mark.parametrize("name", ["constructor", "__proto__", "toString"])
+def test_names_that_javascript_has_are_drawn(name):
+    data = {name: [1, 2, 3, 4, 5, 6], "y": [2, 3, 5, 6, 9, 9], "g": [name, "b"] * 3}
+    assert texts_of(slopewise.fit(f"y ~ `{name}` + g", data).plot("data").to_svg()).count(name) == 2
+
+
+def test_a_failed_drawing_is_an_error_and_writes_nothing(monkeypatch, tmp_path):
+    monkeypatch.setattr("vl_convert.vegalite_to_svg", lambda *_, **__: "<svg></svg>")
+    with pytest.raises(slopewise.SlopewiseError, match="could not be drawn"):
+        slopewise.fit("y ~ x", ANSCOMBE["I"]).plot().save(tmp_path / "a.png")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_line_with_an_end_out_of_view_is_clipped_not_lost():
+    figure = slopewise.fit("y ~ x + z", mixed_table()).plot("data")
+    middle = np.median(figure.panels[0].y)
+    layers = figure.styled(y_range=(middle, middle + 1)).to_dict()["layer"]
+    (line,) = (layer for layer in layers if layer["mark"]["type"] == "line")
+    assert line["mark"]["clip"]
+    assert [point["y"] for point in line["data"]["values"]] == list(figure.panels[0].lines[0].y)
+
+
+def test_a_figure_set_for_a_paper(tmp_path):
+    fit = slopewise.fit("y ~ x", ANSCOMBE["I"])
+    options = {"title": "Growth", "x_label": "Dose", "y_label": "Mass", "size": "85x60mm"}
+    figure = fit.plot("data").styled(**options, x_range=(5, 100), log_x=True)
+    texts = texts_of(figure.to_svg())
+    assert {"Growth", "Dose", "Mass", "20", "50", "100", "Out of range: 1 point."} <= set(texts)
+    figure.save(tmp_path / "a.png")
+    size = struct.unpack(">II", (tmp_path / "a.png").read_bytes()[16:24])
+    assert size == pytest.approx((85 / 25.4 * 300, 60 / 25.4 * 300), abs=1)
+    with pytest.raises(slopewise.SlopewiseError, match="log axis cannot show residual"):
+        fit.plot("residuals").styled(log_y=True)
+
+
+def test_flipping_the_sign_turns_only_the_residuals_over():
+    figure = slopewise.fit("y ~ x", ANSCOMBE["I"]).plot()
+    data, residuals = figure.styled(flip_sign=True).panels
+    assert list(data.y) == list(figure.panels[0].y)
+    x, y = (np.array(ANSCOMBE["I"][name]) for name in "xy")
+    assert residuals.y == pytest.approx(np.polyval(np.polyfit(x, y, 1), x) - y)
+
+
+def test_r_squared_stays_with_its_value():
+    for width in range(90, 300, 7):
+        lines = wrapped("The line of mass on length: slope 2.3, R² 0.914", width)
+        assert any("R² 0.914" in line for line in lines)
+
+
+def test_a_smoother_has_no_kinks_where_the_rows_thin_out():
+    rng = np.random.default_rng(0)
+    x = np.append(rng.uniform(0, 1, 150), rng.uniform(3, 10, 15))
+    (line,) = smoothed(x, np.sin(x / 2) + rng.normal(0, 0.3, len(x)))
+    assert np.abs(line.y - np.sin(line.x / 2)).max() < 0.5
+    assert np.abs(np.diff(line.y, 2)).max() < 0.03
+
+
+def test_labels_cover_neither_each_other_nor_the_marks():
+    marks = np.array([[100.0 + 3 * n, 100 + 2 * n] for n in range(6)])
+    room = Annotations((300, 200), marks, marks)
+    placed = [found[0] for at in marks if (found := room.place(["row 100"], at))]
+    assert 2 <= len(placed) < 6
+    assert all((abs(a - b) > [14, 12]).any() for a, b in combinations(placed, 2))

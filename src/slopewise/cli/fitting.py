@@ -6,7 +6,7 @@ import typer
 
 import slopewise
 from slopewise.cli import options as o
-from slopewise.cli.output import check_outputs, finish, long_work, rendered
+from slopewise.cli.output import check_outputs, finish, long_work, rendered, save_figure
 from slopewise.errors import DataError, OutputError
 from slopewise.words import quoted
 
@@ -25,7 +25,7 @@ _TABLE = o.option(
     "output", str, "FILE", "Write a table for a paper: .md, .tex, .html or .csv.", "-o"
 )
 _FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.ASK, o.CONVERT, o.NO_CHECKS)
-_WRITING = (o.SAVE, o.REPORT, o.PLOT, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
+_WRITING = (o.SAVE, o.REPORT, o.PLOT, *o.FIGURE, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
 
 
 def _conversions(given: o.Given) -> list[dict[str, str]]:
@@ -74,7 +74,7 @@ def _write(result: Any, given: o.Given) -> None:
     if given["report"]:
         result.report(given["report"])
     if given["plot"]:
-        (result.plot(given["figure"]) if given.get("figure") else result.plot()).save(given["plot"])
+        save_figure(result.plot(given["figure"]) if given.get("figure") else result.plot(), given)
 
 
 @o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, _FIGURE, *o.FILE)

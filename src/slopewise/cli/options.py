@@ -66,6 +66,18 @@ STRICT = option("strict", bool, None, "Exit with status 1 if the verdict is a wa
 SAVE = option("save", str, "FILE", "Write the model (JSON).")
 REPORT = option("report", str, "FILE", "Write the report (HTML).")
 PLOT = option("plot", str, "FILE", "Write a figure (PNG, SVG or PDF).")
+FLIP_SIGN = option("flip_sign", bool, None, "Take a residual as fitted minus observed.")
+FIGURE = [
+    option("title", str, "TEXT", "For --plot: its title. An empty one leaves none."),
+    option("x_label", str, "TEXT", "For --plot: the horizontal axis's label."),
+    option("y_label", str, "TEXT", "For --plot: the vertical axis's label."),
+    option("size", str, "WxH", "For --plot: such as 85x60mm, 7x3in or 600x400 (pixels)."),
+    option("x_range", str, "LOW..HIGH", "For --plot: the horizontal range."),
+    option("y_range", str, "LOW..HIGH", "For --plot: the vertical range."),
+    option("log_x", bool, None, "For --plot: a logarithmic horizontal axis."),
+    option("log_y", bool, None, "For --plot: a logarithmic vertical axis."),
+    FLIP_SIGN,
+]
 ROW_TABLE = option("rows", str, "FILE", "Write the per-row table (CSV, TSV or Parquet).")
 OUTPUT = option("output", str, "FILE", "Where to write it.", "-o")
 

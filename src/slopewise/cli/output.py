@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from slopewise.cli.options import FIGURE
 from slopewise.errors import OutputError, SlopewiseError
 from slopewise.files import refuse_inputs, same_file
 from slopewise.progress import STATUS
@@ -22,6 +24,7 @@ from slopewise.words import visible
 
 if TYPE_CHECKING:
     from slopewise.results.shown import Shown
+    from slopewise.views.figure import Figure
     from slopewise.views.page import Page
 
 WARNED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -72,8 +75,25 @@ def finish(pieces: Iterable[str], given: Mapping[str, Any], level: str = "") -> 
         raise typer.Exit(WARNED)
 
 
+def _figure_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = {p.name: given[p.name] for p in FIGURE if given.get(p.name) not in (None, False)}
+    for name in {"x_range", "y_range"} & chosen.keys():
+        try:
+            chosen[name] = [float(end) for end in re.split(r"\.\.|,|:", chosen[name])]
+        except ValueError:
+            raise OutputError(f"--{name.replace('_', '-')} takes two numbers: 0..10.") from None
+    return chosen
+
+
+def save_figure(figure: "Figure", given: Mapping[str, Any]) -> None:
+    figure.styled(**_figure_options(given)).save(given["plot"])
+
+
 def check_outputs(given: Mapping[str, Any], inputs: Iterable[str | None]) -> None:
     """Before the work, so that a wrong name costs no waiting."""
+    idle = [name for name in (*_figure_options(given), "figure") if given.get(name)]
+    if not given.get("plot") and (name := next((n for n in idle if n != "flip_sign"), None)):
+        raise OutputError(f"--{name.replace('_', '-')} is for a figure. Add --plot FILE.")
     paths = [given[name] for name in _WRITTEN if given.get(name)]
     if any(same_file(*pair) for pair in combinations(paths, 2)):
         raise OutputError("Two outputs have the same name. Give each its own.")

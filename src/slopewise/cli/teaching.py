@@ -17,7 +17,7 @@ OptionalData = Annotated[
 _LINE = "Judge this line instead of the best one, such as '1 + 1.2*x' or 6."
 _WORKING = (
     o.option("line", str, "EXPR", _LINE),
-    o.option("flip_sign", bool, None, "Take a residual as fitted minus observed."),
+    o.FLIP_SIGN,
     o.option("format", str, "KIND", "text (the default), markdown or latex."),
 )
 

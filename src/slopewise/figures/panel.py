@@ -119,10 +119,13 @@ def smoothed(x: Array, y: Array) -> tuple[Line, ...]:
     if len(np.unique(x)) < 5 or len(x) < 8:
         return ()
     low, high = np.quantile(x, [0, 1] if len(x) < 100 else [0.01, 0.99])
-    grid = np.linspace(low, high, 50)
+    grid = np.linspace(low, high, 80)
     offsets = (x - grid[:, None]) / np.ptp(x)
-    near = max(3, int(len(x) * min(0.3, 1.5 * len(x) ** -0.35)))
-    widths = np.maximum(np.partition(np.abs(offsets), near, axis=1)[:, [near]], 0.04)
+    near = max(5, int(len(x) * min(0.6, 2 * len(x) ** -0.35)))
+    widths = np.maximum(np.partition(np.abs(offsets), near, axis=1)[:, [near]] / 2, 0.035)
+    # A width that jumped from row to row would make the line jagged.
+    blur = np.exp(-0.5 * np.square((grid - grid[:, None]) / (0.08 * (high - low) or 1)))
+    widths = np.maximum(blur @ widths / blur.sum(axis=1, keepdims=True), widths / 3)
     weights = np.exp(-0.5 * np.square(offsets / widths))
     weights /= weights.sum(axis=1, keepdims=True)
     centres = (weights * offsets).sum(axis=1)

@@ -115,7 +115,10 @@ def quantile_panel(plotted: Plotted) -> Panel:
     if len(y) > _QUANTILE_POINTS:
         steps = x[rising].searchsorted(np.linspace(ends[0], ends[1], _QUANTILE_POINTS))
         shown = rising[np.unique(steps.clip(max=len(y) - 1))]
-    across, up = Scale("expected in a normal distribution (SDs)"), plotted.residual_scale
+    across, up = (
+        Scale("expected in a normal distribution (SDs)", is_residual=True),
+        plotted.residual_scale,
+    )
     return Panel(title, across, up, plotted.points.at(shown), x[shown], y[shown], (line,))
 
 

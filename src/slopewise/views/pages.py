@@ -1,6 +1,5 @@
 """Offline HTML pages: reports, the explorer and the lesson."""
 
-import re
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -33,11 +32,7 @@ _NOTEBOOK_WIDTH = 120
 
 
 def _svg(panel: Panel) -> Markup:
-    """Vega escapes the text that it draws. A tenth of a pixel is all that a screen shows."""
-    svg = Figure([panel]).to_svg()
-    geometry = re.compile(r'(?<= )(?:d|transform)="[^"]*"')
-    svg = geometry.sub(lambda found: re.sub(r"(\.\d\d)\d+", r"\1", found[0]), svg)
-    return Markup(svg.replace(' role="graphics-symbol" aria-roledescription="point"', ""))
+    return Markup(Figure([panel]).in_page())
 
 
 def _tame(value: Any) -> Any:

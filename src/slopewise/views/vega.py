@@ -1,29 +1,35 @@
 """A panel as a Vega-Lite specification: the one definition behind every picture."""
 
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from slopewise import words
-from slopewise.arrays import Array
-from slopewise.figures.panel import Panel, Points
+from slopewise.arrays import Array, scrambled
+from slopewise.figures.panel import Line, Panel, Points, padded_range
 from slopewise.views import style
-from slopewise.views.style import BLUE, GREY, INK, STROKES, VERMILION, Spec, channel, domain_of
+from slopewise.views.annotations import Annotations, along
+from slopewise.views.axes import Axis
+from slopewise.views.style import BLUE, GREEN, GREY, INK, STROKES, VERMILION, Spec, wrapped
 
-WIDTH, HEIGHT = 380, 250
-MOST_POINTS, _MOST_FLAGGED, _MOST_LABELS = 400, 80, 6
-_DENSITY_BINS = (38, 25)
+Size = tuple[float, float]
+PANEL: Size = 380, 250
+MOST_POINTS, _MOST_FLAGGED, _MOST_LABELS, _MOST_KEYS = 400, 80, 6, 8
+_DENSITY_BINS, _LONGEST_LABEL, _AXIS_PIXELS = (38, 25), 30, 40
 
 
-def figure_spec(panels: Sequence[Panel]) -> Spec:
-    specs = [_Drawing(panel).spec() for panel in panels]
-    apart = {"scale": dict.fromkeys(["color", "stroke", "strokeDash"], "independent")}
+def figure_spec(panels: Sequence[Panel], size: Size = PANEL, title: str = "") -> Spec:
+    """`size` is that of each panel's frame."""
+    specs = [_Drawing(panel, size).spec() for panel in panels]
+    apart = {"scale": {"color": "independent"}}
     body = specs[0] if len(specs) == 1 else {"concat": specs, "columns": 2, "resolve": apart}
+    if title:
+        body["title"] = {"text": wrapped(title, 2 * size[0], 16), "fontSize": 16, "offset": 16}
     schema = "https://vega.github.io/schema/vega-lite/v6.json"
-    return {"$schema": schema, "config": style.CONFIG, "padding": 8, **body}
+    return {"$schema": schema, "config": style.CONFIG, "padding": 6, **body}
 
 
 def _data(**columns: Any) -> Spec:
@@ -31,138 +37,221 @@ def _data(**columns: Any) -> Spec:
     return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
 
 
+def _axes(panel: Panel, size: Size) -> tuple[Axis, Axis]:
+    bars = 0 if panel.error_bars is None else np.nan_to_num(panel.error_bars)
+    xs = [panel.x, *(line.x for line in panel.lines)]
+    xs += [np.array([mark.x, *(mark.x_interval or ())]) for mark in panel.marks]
+    ys = [panel.y - bars, panel.y + bars]
+    ys += [np.array([mark.y, *(mark.y_interval or ())]) for mark in panel.marks]
+    near = padded_range(np.concatenate(ys), 0.35, log=panel.up.log) if len(panel.y) else None
+    # Lines may stretch the view a little, but never squash the data.
+    ys += [n.y.clip(*near) if near and n.role != "guide" else n.y for n in panel.lines]
+    room = 0.04 * (not panel.seen or bool(panel.marks))
+    across = panel.across.limits or padded_range(np.concatenate(xs), room, log=panel.across.log)
+    up = panel.up.limits or padded_range(np.concatenate(ys), 0.06, log=panel.up.log)
+    return Axis("x", panel.across, across, size[0]), Axis("y", panel.up, up, size[1])
+
+
 class _Drawing:
-    def __init__(self, panel: Panel) -> None:
-        self._panel = panel
-        xs = np.concatenate([panel.x, *(line.x for line in panel.lines)])
-        self._x = domain_of(xs, 0 if panel.seen else 0.04)
-        low, high = domain_of(panel.y, 0.35)
-        # Lines may stretch the view a little, but never squash the data.
-        ys = [line.y.clip(low, high) if line.role != "guide" else line.y for line in panel.lines]
-        self._y = domain_of(np.concatenate([panel.y, *ys]), 0.06)
-        groups = (words.visible(line.name) for line in panel.lines if line.role == "group")
-        self._groups = list(dict.fromkeys(groups))
-        self._known: Array = np.isfinite(panel.x) & np.isfinite(panel.y)
+    def __init__(self, panel: Panel, size: Size) -> None:
+        self._panel, self._size = panel, size
+        self._x, self._y = _axes(panel, size)
+        self._channels = {"x": self._x.channel(), "y": self._y.channel()}
+        groups = [
+            *(line.name for line in panel.lines if line.role == "group"),
+            *(panel.groups or ()),
+        ]
+        self._groups = dict(zip(dict.fromkeys(filter(None, groups)), cycle(style.GROUP_COLOURS)))
+        named = (line for line in panel.lines if line.name and line.role not in ("group", "guide"))
+        self._key = self._groups | {line.name: STROKES[line.role]["color"] for line in named}
+        self._shown: Array = self._x.shows(panel.x) & self._y.shows(panel.y)
+        self._is_dense = len(panel.x) > MOST_POINTS and not self._groups
+        self._captions = [panel.caption]
 
     def spec(self) -> Spec:
-        panel, points = self._panel, self._panel.points
-        caption = [panel.caption] * bool(panel.caption)
-        if points and len(points.rows) > MOST_POINTS:
-            part = "a sample of the" if points.of_rows > len(points.rows) else "the"
-            caption.append(f"Darker cells hold more of {part} {points.of_rows:,} rows.")
-        text = textwrap.wrap(words.visible(panel.title), 60, max_lines=3)
-        title = {"text": text, "subtitle": caption}
+        panel, (width, height) = self._panel, self._size
         layers = list(self._areas() if panel.areas else self._layers())
-        return {"title": title, "width": WIDTH, "height": HEIGHT, "layer": layers}
+        title = {"text": wrapped(panel.title, width + _AXIS_PIXELS, style.TITLE_FONT)}
+        if caption := wrapped(" ".join(self._captions), (width + _AXIS_PIXELS) * 1.1):
+            title["subtitle"] = caption
+        frame = {"width": width, "height": height, "layer": layers}
+        return frame | {"title": title} if panel.title or caption else frame
 
     def _layer(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
-        panel = self._panel
-        placed = {"x": channel("x", panel.across, self._x), "y": channel("y", panel.up, self._y)}
-        return {"mark": {"aria": False, **mark}, "data": data, "encoding": placed | encoding}
+        """Only points and words may reach past the frame."""
+        mark = {"aria": False, "clip": mark["type"] not in ("point", "text"), **mark}
+        return {"mark": mark, "data": data, "encoding": self._channels | encoding}
 
-    def _box(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
-        corner = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
-        return self._layer({"type": "rect", **mark}, data, **corner, **encoding)
+    def _span(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
+        return self._layer(mark, data, x2={"field": "x2"}, y2={"field": "y2"}, **encoding)
 
     def _layers(self) -> Iterator[Spec]:
         panel = self._panel
         if panel.seen:
-            beyond = _data(x=self._x, x2=panel.seen, y=[self._y[0]] * 2, y2=[self._y[1]] * 2)
-            yield self._box({"color": GREY, "opacity": 0.13}, beyond)
-        for x, low, high in panel.bands:
-            if np.isfinite(low).all():
-                band = _data(x=x, y=low.clip(*self._y), y2=high.clip(*self._y))
-                mark = {"type": "area", "color": INK, "opacity": 0.12}
-                yield self._layer(mark, band, y2={"field": "y2"})
+            (low, high), seen = self._y.domain, np.clip(panel.seen, *self._x.domain)
+            beyond = _data(x=self._x.domain, x2=seen, y=[low] * 2, y2=[high] * 2)
+            yield self._span({"type": "rect", "color": GREY, "opacity": 0.16}, beyond)
+        yield from self._bands()
         if panel.points:
-            yield from self._ordinary(panel.points)
-        yield from self._lines()
-        if panel.points:
-            yield from self._flagged(panel.points)
+            yield from self._density(panel.points) if self._is_dense else self._dots(panel.points)
+        yield from map(self._line, panel.lines)
+        flagged = self._flagged(panel.points) if panel.points else np.empty(0, np.intp)
+        if panel.points and len(flagged):
+            diamond = {"color": VERMILION, "shape": "diamond", "size": 110, "opacity": 1}
+            yield self._rows(panel.points, flagged, diamond)
+        yield from self._marks()
+        yield from self._words(flagged)
+        if outside := int((np.isfinite(panel.x + panel.y) & ~self._shown).sum()):
+            self._captions.append(f"Out of range: {words.counted(outside, 'point')}.")
 
-    def _by_group(self) -> Spec:
-        scale = {"domain": self._groups, "range": style.GROUP_COLOURS}
-        return {"color": {"field": "group", "type": "nominal", "scale": scale}}
+    def _bands(self) -> Iterator[Spec]:
+        bands = self._panel.bands
+        colours = self._groups.values() if len(self._groups) == len(bands) else [BLUE]
+        for (x, *ends), colour in zip(bands, cycle(colours)):
+            known = np.isfinite(self._x.place(x) + ends[0])
+            low, high = (end[known].clip(*self._y.domain) for end in ends)
+            mark = {"type": "area", "color": colour, "opacity": 0.17}
+            yield self._layer(mark, _data(x=x[known], y=low, y2=high), y2={"field": "y2"})
 
-    def _lines(self) -> Iterator[Spec]:
-        named = [line for line in self._panel.lines if line.name and line.role != "group"]
-        key = {
-            "domain": [words.visible(n.name) for n in named],
-            "range": [STROKES[n.role]["color"] for n in named],
+    def _keyed(self, names: Sequence[str]) -> tuple[list[str], Spec]:
+        """The names as the legend has them, and the colours that go with them."""
+        width = self._size[0] - 20
+        shown = {name: "\n".join(wrapped(name, width)) for name in self._key}
+        longest = max(map(len, shown.values())) * style.LETTER * style.FONT + 25
+        legend = {"columns": max(1, int(width // longest)), "labelExpr": r"split(datum.label,'\n')"}
+        legend |= {} if self._groups else {"symbolType": "stroke"}
+        colour = {
+            "field": "key",
+            "type": "nominal",
+            "scale": {"domain": list(shown.values()), "range": list(self._key.values())},
+            "legend": legend if len(shown) <= _MOST_KEYS else None,
         }
-        for line in self._panel.lines:
-            inside = (line.y >= self._y[0]) & (line.y <= self._y[1])
-            group = [words.visible(line.name)] * int(inside.sum())
-            data = _data(x=line.x[inside], y=line.y[inside], group=group)
-            coloured = self._by_group() if line.role == "group" else {}
-            if line.name and line.role != "group" and not self._groups:
-                coloured = {"stroke": {"field": "group", "type": "nominal", "scale": key}}
-            yield self._layer({"type": "line", **STROKES[line.role]}, data, **coloured)
+        return [shown[name] for name in names], {"color": colour}
 
-    def _marks(self, points: Points, places: Array, mark: Spec, **encoding: Any) -> Spec:
-        panel = self._panel
+    def _line(self, line: Line) -> Spec:
+        known = np.isfinite(self._x.place(line.x) + self._y.place(line.y))
+        x, y, mark = line.x[known], line.y[known], {"type": "line", **STROKES[line.role]}
+        # A renderer gives up on a point that is astronomically far outside the frame.
+        y = y if self._y.scale.log else y.clip(*self._y.value(np.array([-1e5, 1e5])))
+        if line.name not in self._key:
+            return self._layer(mark, _data(x=x, y=y))
+        keys, coloured = self._keyed([line.name] * len(x))
+        return self._layer(mark, _data(x=x, y=y, key=keys), **coloured)
+
+    def _rows(self, points: Points, places: Array, mark: Spec, groups: Sequence[str] = ()) -> Spec:
         names = [f": {points.names[n]}" if points.names[n] else "" for n in places]
         rows = zip(points.rows[places], names, strict=True)
         hover = [words.visible(f"row {row}{name}") for row, name in rows]
-        groups = [words.visible(panel.groups[n]) if panel.groups else "" for n in places]
-        data = _data(x=panel.x[places], y=panel.y[places], hover=hover, group=groups)
+        keys, coloured = self._keyed(groups) if groups else ([""] * len(places), {})
+        data = _data(x=self._panel.x[places], y=self._panel.y[places], hover=hover, key=keys)
         said = {"description": {"field": "hover"}, "tooltip": {"field": "hover"}}
         mark = {"type": "point", "filled": True, "aria": True, **mark}
-        return self._layer(mark, data, **said, **encoding)
+        return self._layer(mark, data, **said, **coloured)
 
-    def _ordinary(self, points: Points) -> Iterator[Spec]:
-        panel = self._panel
-        places = np.flatnonzero(self._known & ~points.flagged)
-        if len(points.rows) > MOST_POINTS:
-            known = self._known
-            weights = np.where(points.standout, len(points.rows) / points.of_rows, 1)[known]
-            counts, xs, ys = np.histogram2d(
-                panel.x[known], panel.y[known], _DENSITY_BINS, [self._x, self._y], weights=weights
-            )
-            across, up = np.nonzero(counts)
-            shade = np.round(0.15 + 0.8 * np.sqrt(counts[across, up] / max(1, counts.max())), 2)
-            cells = _data(x=xs[across], x2=xs[across + 1], y=ys[up], y2=ys[up + 1], shade=shade)
-            opacity = {"field": "shade", "type": "quantitative", "scale": None}
-            yield self._box({"color": BLUE}, cells, opacity=opacity)
-            return
-        few = len(points.rows) <= 60
+    def _density(self, points: Points) -> Iterator[Spec]:
+        panel, shown = self._panel, self._shown
+        weights = np.where(points.standout, len(points.rows) / points.of_rows, 1)[shown]
+        places = self._x.place(panel.x[shown]), self._y.place(panel.y[shown])
+        extent = [(0, side) for side in self._size]
+        counts, xs, ys = np.histogram2d(*places, _DENSITY_BINS, extent, weights=weights)
+        (across, up), xs, ys = np.nonzero(counts), self._x.value(xs), self._y.value(ys)
+        shade = np.round(0.15 + 0.8 * np.sqrt(counts[across, up] / max(1, counts.max())), 2)
+        cells = _data(x=xs[across], x2=xs[across + 1], y=ys[up], y2=ys[up + 1], shade=shade)
+        opacity = {"field": "shade", "type": "quantitative", "scale": None}
+        part = "a sample of the" if points.of_rows > len(points.rows) else "the"
+        self._captions.append(f"Stronger cells hold more of {part} {points.of_rows:,} rows.")
+        yield self._span({"type": "rect", "color": BLUE}, cells, opacity=opacity)
+
+    def _dots(self, points: Points) -> Iterator[Spec]:
+        panel, places = self._panel, np.flatnonzero(self._shown)
+        if len(places) > MOST_POINTS:
+            luck = np.where(points.standout, 1, scrambled(points.rows))[places]
+            places = places[luck.argsort()[:MOST_POINTS]]
+            self._captions.append(f"A random {MOST_POINTS} of the {points.of_rows:,} rows.")
+        yield from self._attached(places)
+        few, places = len(places) <= 60, places[~points.flagged[places]]
         mark = {"color": BLUE, "size": 55 if few else 26, "opacity": 0.85 if few else 0.6}
-        if self._groups and panel.groups and len(places):
-            places = places[[words.visible(panel.groups[n]) in self._groups for n in places]]
-        yield self._marks(points, places, mark, **(self._by_group() if self._groups else {}))
-
-    def _flagged(self, points: Points) -> Iterator[Spec]:
-        panel = self._panel
-        places = np.flatnonzero(self._known & points.flagged)
-        places = places[:: max(1, math.ceil(len(places) / _MOST_FLAGGED))]
-        if not len(places):
+        if not panel.groups:
+            yield self._rows(points, places, mark)
             return
-        diamond = {"color": VERMILION, "shape": "diamond", "size": 110, "opacity": 1}
-        yield self._marks(points, places, diamond)
-        across = (panel.x - self._x[0]) / (self._x[1] - self._x[0])
-        up = (panel.y - self._y[0]) / (self._y[1] - self._y[0])
-        labelled: list[int] = []
-        for n in places.tolist():
-            crowded = any(
-                abs(across[n] - across[m]) < 0.2 and abs(up[n] - up[m]) < 0.045 for m in labelled
-            )
-            if crowded or len(labelled) == _MOST_LABELS:
-                continue
-            labelled.append(n)
-            align, dx = ("right", -9) if across[n] > 0.6 else ("left", 9)
-            mark = {"type": "text", "color": "#9c4500", "fontSize": 11, "align": align, "dx": dx}
-            text = words.visible(points.names[n] or f"row {points.rows[n]}")
-            data = _data(x=panel.x[[n]], y=panel.y[[n]], text=[text])
-            yield self._layer(mark, data, text={"field": "text"})
+        grouped = np.array([bool(panel.groups[n]) for n in places], bool)
+        yield self._rows(points, places[~grouped], mark | {"color": GREY})
+        yield self._rows(points, places[grouped], mark, [panel.groups[n] for n in places[grouped]])
+
+    def _attached(self, places: Array) -> Iterator[Spec]:
+        """The points' error bars and squares."""
+        panel = self._panel
+        x, y = panel.x[places], panel.y[places]
+        if panel.error_bars is not None:
+            bars = np.nan_to_num(panel.error_bars[places])
+            low, high = ((y + sign * bars).clip(*self._y.domain) for sign in (-1, 1))
+            yield self._span({"type": "rule", "color": BLUE}, _data(x=x, x2=x, y=low, y2=high))
+        if panel.squares is not None:
+            reach, across = panel.squares[places], self._x.place(x)
+            side = np.nan_to_num(np.abs(self._y.place(reach) - self._y.place(y)))
+            far = self._x.value(across + np.where(across + side > self._size[0], -side, side))
+            mark = {"type": "rect", "fill": VERMILION, "fillOpacity": 0.16, "stroke": VERMILION}
+            yield self._span(mark | {"strokeWidth": 0.8}, _data(x=x, x2=far, y=y, y2=reach))
+
+    def _flagged(self, points: Points) -> Array:
+        places = np.flatnonzero(self._shown & points.flagged)
+        drawn = places[:: max(1, math.ceil(len(places) / _MOST_FLAGGED))]
+        if len(drawn) < len(places):
+            self._captions.append(f"Marked: {len(drawn)} of {len(places):,} flagged rows.")
+        return drawn
+
+    def _marks(self) -> Iterator[Spec]:
+        marks = [m for m in self._panel.marks if self._x.shows(m.x) and self._y.shows(m.y)]
+        spans = [(*m.x_interval, m.y, m.y) for m in marks if m.x_interval]
+        spans += [(m.x, m.x, *m.y_interval) for m in marks if m.y_interval]
+        if spans:
+            ends = np.array(spans).T
+            (x, x2), (y, y2) = ends[:2].clip(*self._x.domain), ends[2:].clip(*self._y.domain)
+            bar = {"type": "rule", "color": GREEN, "strokeWidth": 2}
+            yield self._span(bar, _data(x=x, x2=x2, y=y, y2=y2))
+        if marks:
+            ring = {"type": "point", "stroke": GREEN, "fill": "white", "strokeWidth": 2.5}
+            data = _data(x=[m.x for m in marks], y=[m.y for m in marks])
+            yield self._layer(ring | {"size": 70, "opacity": 1}, data)
+
+    def _words(self, flagged: Array) -> Iterator[Spec]:
+        panel = self._panel
+
+        def pixels(x: Any, y: Any) -> Array:
+            return np.column_stack([self._x.place(x), self._y.place(y)])
+
+        dots, marks = pixels(panel.x, panel.y), [pixels([m.x], [m.y])[0] for m in panel.marks]
+        wanted = [(m.label, at, INK) for m, at in zip(panel.marks, marks, strict=True)]
+        for line in panel.lines:
+            if line.role == "guide":
+                end = pixels(line.x, line.y)[-1].clip(10, np.subtract(self._size, 10))
+                wanted.append((line.name, end, style.QUIET))
+        if points := panel.points:
+            # Those that are furthest from the crowd have room, and are the ones asked about.
+            apart = np.abs(dots[flagged] - np.nanmedian(dots, axis=0)).sum(axis=1)
+            for n in flagged[np.argsort(-apart)][:_MOST_LABELS]:
+                name = points.names[n] if len(points.names[n]) <= _LONGEST_LABEL else ""
+                wanted.append((name or f"row {points.rows[n]}", dots[n], style.RUST))
+        strokes = [(line.x, line.y) for line in panel.lines if len(line.x)]
+        strokes += [(m.x_interval or (m.x,) * 2, m.y_interval or (m.y,) * 2) for m in panel.marks]
+        ink = [dots[:MOST_POINTS], *(along(pixels(x, y)) for x, y in strokes[:20])]
+        room = Annotations(self._size, np.vstack([dots[flagged], *marks]), np.vstack(ink))
+        for text, anchor, colour in wanted:
+            lines = wrapped(text, 0.7 * self._size[0])
+            if lines and (found := room.place(lines, anchor)):
+                (x, y), align = found
+                mark = {"type": "text", "color": colour, "fontSize": style.FONT, "text": lines}
+                mark |= {"align": align, "dy": -0.55 * style.FONT * (len(lines) - 1)}
+                yield self._layer(mark, _data(x=self._x.value([x]), y=self._y.value([y])))
 
     def _areas(self) -> Iterator[Spec]:
-        largest = max(amount for _, amount in self._panel.areas) or 1
+        (width, height), largest = self._size, max(size for _, size in self._panel.areas) or 1
         for place, (name, amount) in enumerate(self._panel.areas):
-            side = max(1.0, 175 * math.sqrt(amount / largest))
-            left, floor = place * 200, HEIGHT - 50
+            left, floor = place * width / 2, height - 40
+            side = max(1.0, min(0.46 * width, floor) * math.sqrt(amount / largest))
             square = {"type": "rect", "color": (GREY, BLUE)[place], "opacity": 0.75}
             square |= {"x": left, "x2": left + side, "y": floor - side, "y2": floor}
-            label = {"type": "text", "x": left, "y": floor + 16, "align": "left"}
-            label |= {"fontSize": 12, "color": INK, "text": [name, words.number(amount, 4)]}
+            label = {"type": "text", "x": left, "y": floor + 16, "align": "left", "color": INK}
+            label |= {"fontSize": style.FONT, "text": [name, words.number(amount, 4)]}
             for mark in (square, label):
                 yield {"mark": mark, "data": {"values": [{}]}}
