@@ -30,7 +30,7 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~#]")
 SPREADSHEET_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NAME_LENGTH = 34
 # In characters: what a sheet of paper and a phone hold, and the column in which long words wrap.
-_PAPER_WIDTH, _PHONE_WIDTH, _WRAPPED = 100, 44, 16
+_PAPER_WIDTH, _PHONE_WIDTH, _WRAPPED = 100, 42, 16
 
 
 def latex(text: str) -> str:
@@ -122,8 +122,11 @@ class Grid:
 
     @property
     def printable_runs(self) -> list[list[int]]:
-        """The columns, in runs that each fit across a sheet of paper."""
-        return _runs([size + 1 for size in self._wrapped_sizes], _PAPER_WIDTH)
+        """The columns that hold anything, in runs that each fit across a sheet of paper."""
+        sizes = self._wrapped_sizes
+        filled = [n for n in range(len(sizes)) if not n or any(row[n] for row in self.rows)]
+        runs = _runs([sizes[n] + 1 for n in filled], _PAPER_WIDTH)
+        return [[filled[n] for n in run] for run in runs]
 
     def to_markdown(self) -> str:
         head, *rows = ([markdown(cell) for cell in row] for row in (self.head, *self.rows))
