@@ -61,8 +61,8 @@ def _bendable(panel: Panel, log_across: bool) -> Panel:
         grid = np.union1d(x, spaced(low, x[-1], _BENT_POINTS))
         return grid, *(np.interp(grid, x, y) for y in heights)
 
-    curves = ((line, *filled(line.x, line.y)) for line in panel.lines)
-    lines = (replace(line, x=x, y=y) for line, x, y in curves)
+    curves = starmap(filled, ((line.x, line.y) for line in panel.lines))
+    lines = (replace(line, x=x, y=y) for line, (x, y) in zip(panel.lines, curves, strict=True))
     bands = ((x, low, high) for x, low, high in starmap(filled, panel.bands))
     return replace(panel, lines=tuple(lines), bands=tuple(bands))
 

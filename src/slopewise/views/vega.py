@@ -232,7 +232,7 @@ class _Drawing:
             for n in flagged[np.argsort(-apart)][:_MOST_LABELS]:
                 name = points.names[n] if len(points.names[n]) <= _LONGEST_LABEL else ""
                 wanted.append((name or f"row {points.rows[n]}", dots[n], style.RUST))
-        strokes = [(line.x, line.y) for line in panel.lines if len(line.x)]
+        strokes: list[tuple[Any, Any]] = [(line.x, line.y) for line in panel.lines if len(line.x)]
         strokes += [(m.x_interval or (m.x,) * 2, m.y_interval or (m.y,) * 2) for m in panel.marks]
         ink = [dots[:MOST_POINTS], *(along(pixels(x, y)) for x, y in strokes[:20])]
         room = Annotations(self._size, np.vstack([dots[flagged], *marks]), np.vstack(ink))
