@@ -1,0 +1,122 @@
+"""A feature's slope alone, and its lines with the other features held fixed, in one frame."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise import words
+from slopewise.arrays import Array
+from slopewise.figures.data_panels import MOST_COLOURS, added_variable_panels
+from slopewise.figures.panel import Line, Panel
+from slopewise.figures.plotting import Plotted, on_axis
+from slopewise.figures.slices import Slice
+from slopewise.formula.expressions import columns_of, evaluate
+from slopewise.narrative.quantities import value_text
+from slopewise.tables.columns import Key
+
+_QUANTILES = (1 / 6, 1 / 2, 5 / 6)
+
+
+def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
+    """For a term of one column, with a line for a few values of the feature that it hides."""
+    result, model = plotted.result, plotted.result.model
+    design, place = model.design, model.place_of[term]
+    base = design.bases[design.columns[place].powers[0][0]]
+    key = columns_of(base)[0]
+    alone = added_variable_panels(plotted, term)[0]
+    typical = {other: _typical(plotted, other) for other in design.inputs}
+    companion = _companion(plotted, term, key)
+    along = Slice(result, key)
+    shift = 0.0
+    if design.absorbed:
+        # The lines are those of an average group, which pass through the means.
+        centre = along.between(typical[key], typical[key], typical)[1]
+        shift = model.mean_target - centre.estimates[0]
+    groups, settings = _settings(plotted, companion)
+    lines = []
+    for name, held in settings.items():
+        batch = along.between(*model.ranges[key], typical | held)[1]
+        x = evaluate(base, batch.chunk.values) ** design.columns[place].powers[0][1]
+        lines.append(Line("group" if companion else "fit", x, batch.estimates + shift, name))
+    coefficient = result.coefficients[place - design.first]
+    others = [other for other in design.inputs if other != key]
+    title = (
+        f"The slope of {term} is {words.number(coefficient.alone)} alone, and "
+        f"{words.number(coefficient.estimate)} with {words.listed(others, 3)} held fixed"
+    )
+    lines.append(replace(alone.lines[0], role="before", name=f"{term} alone"))
+    caption = _caption(plotted, companion, others, groups, len(settings))
+    panel = replace(alone, title=title, lines=tuple(lines), groups=groups, caption=caption)
+    return _on_own_axis(panel, plotted, key) if design.plain_column(key) == place else panel
+
+
+def _on_own_axis(panel: Panel, plotted: Plotted, key: Key) -> Panel:
+    """A time is counted in days or years, and drawn as dates."""
+    column = plotted.result.model.design.variables[key]
+    lines = tuple(replace(line, x=on_axis(column, line.x)) for line in panel.lines)
+    x, across = plotted.along(key)
+    return replace(panel, x=x, across=across, lines=lines)
+
+
+def _typical(plotted: Plotted, key: Key) -> float:
+    """The mean, or the commonest level."""
+    model = plotted.result.model
+    if key in model.design.levels:
+        return int(np.bincount(plotted.case.sample.measures.block.codes[key]).argmax())
+    return model.means.get(key, 0)
+
+
+def _companion(plotted: Plotted, term: str, key: Key) -> Key | None:
+    """The feature that does most to part the two slopes, or else matters most."""
+    result = plotted.result
+    design = result.model.design
+    parts = [part for gap in result.gaps if gap.term == term for part in gap.parts]
+
+    def claim(other: Key) -> tuple[float, float]:
+        names = {design.columns[place].name for place in design.places.get(other, ())}
+        gap = sum(part.contribution or 0 for part in parts if part.term in {str(other), *names})
+        return abs(gap), result.own_shares.get(str(other)) or 0
+
+    return max((other for other in design.features if other != key), key=claim, default=None)
+
+
+def _settings(
+    plotted: Plotted, key: Key | None
+) -> tuple[list[str] | None, dict[str, dict[Key, float]]]:
+    """The name of each point's line, and for each line the value that is held."""
+    if key is None:
+        return None, {"held fixed": {}}
+    model = plotted.result.model
+    if levels := model.design.levels.get(key):
+        codes = plotted.case.sample.measures.block.codes[key]
+        counts = np.bincount(codes)
+        common = np.sort(np.argsort(-counts, kind="stable")[:MOST_COLOURS]).tolist()
+        names = [words.level_of(key, level) for level in levels]
+        return [names[code] for code in codes], {names[code]: {key: code} for code in common}
+    values = plotted.values(key)
+    chosen = _few_of(values)
+    names = [f"{key} {value_text(model, key, value)}" for value in chosen.tolist()]
+    nearest = np.abs(values[:, None] - chosen).argmin(axis=1)
+    held = {name: {key: value} for name, value in zip(names, chosen.tolist(), strict=True)}
+    return [names[place] for place in nearest], held
+
+
+def _few_of(values: Array) -> Array:
+    distinct = np.unique(values)
+    if len(distinct) <= len(_QUANTILES) + 1:
+        return distinct
+    chosen = np.unique(np.quantile(values, _QUANTILES, method="nearest"))
+    return chosen if len(chosen) > 1 else distinct[[0, -1]]
+
+
+def _caption(
+    plotted: Plotted, companion: Key | None, others: list[Key], groups: list[str] | None, lines: int
+) -> str:
+    model, said = plotted.result.model, []
+    if companion in model.design.levels and len(set(groups or ())) > lines:
+        said.append(f"Lines for the {lines} commonest of {len(set(groups or ()))} levels.")
+    elif companion in model.ranges and len(np.unique(plotted.values(companion))) > lines:
+        said.append(f"A point has the colour of the nearest {companion}.")
+    if rest := [other for other in others if other != companion]:
+        said.append(f"Held at a typical value: {words.listed(rest, 3)}.")
+    return " ".join(said)
