@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from slopewise.results.comparison import Comparison, Score
     from slopewise.results.groups import Groups
     from slopewise.results.model_table import ModelTable
+    from slopewise.results.quartet import Quartet
     from slopewise.results.worked import WorkedTable
 
     Units = Mapping[str, Wanted] | None
@@ -203,6 +204,14 @@ def work(
 
     result = fit_data(data, formula, {**options, "checks": False})
     return WorkedTable.of(working.work(result, line, flip=flip_sign))
+
+
+def demo() -> Quartet:
+    """Anscombe's quartet: one line, one R², four verdicts."""
+    from slopewise.results.quartet import Quartet
+    from slopewise.teaching.datasets import quartet
+
+    return Quartet({name: Fit.of(result) for name, result in quartet().items()})
 
 
 def explore(

@@ -13,8 +13,11 @@ from slopewise.words import quoted
 _DATA = "Files, or - for standard input; then the formula."
 DataAndFormula = Annotated[list[str], typer.Argument(metavar="DATA FORMULA", help=_DATA)]
 NewRows = Annotated[list[str] | None, typer.Argument(metavar="[DATA]...", help="The new rows.")]
-_KINDS = "summary, data, residuals, added-variable, leverage, quantile, squares or all"
+_KINDS = "summary, data, residuals, held-fixed, added-variable, leverage, quantile, squares or all"
 _FIGURE = o.option("figure", str, "KIND", f"For --plot: {_KINDS}.")
+_MOVE = o.option(
+    "move", list[str], "ROW=Y", "For --plot: the line before and after a row moves to Y, or to X,Y."
+)
 _MEANS = o.option("means", str, "COL", "Each level's adjusted mean, and every pair's difference.")
 _BY = o.option("by", str, "COL", "One fit for each level of this column.")
 _AT = o.option(
@@ -74,10 +77,27 @@ def _write(result: Any, given: o.Given) -> None:
     if given["report"]:
         result.report(given["report"])
     if given["plot"]:
-        save_figure(result.plot(given["figure"]) if given.get("figure") else result.plot(), given)
+        save_figure(_figure(result, given), given)
 
 
-@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, _FIGURE, *o.FILE)
+def _figure(result: Any, given: o.Given) -> Any:
+    if not given.get("move"):
+        return result.plot(given["figure"]) if given.get("figure") else result.plot()
+    if given["figure"]:
+        raise OutputError("--move has a figure of its own. Leave out --figure.")
+    return result.plot_move(dict(map(_move, given["move"])))
+
+
+def _move(text: str) -> tuple[int, list[float]]:
+    row, _, place = text.partition("=")
+    try:
+        return int(row), [float(value) for value in place.split(",")]
+    except ValueError:
+        message = f"--move takes ROW=Y or ROW=X,Y, such as 4=10, not {quoted(text)}."
+        raise DataError(message) from None
+
+
+@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, _FIGURE, _MOVE, *o.FILE)
 def fit(arguments: DataAndFormula, **given: Any) -> None:
     """Fit a table, read the fit in words, and check it.
 
@@ -91,10 +111,10 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
     data, formula = o.data_and_formula(arguments)
     assert data
     check_outputs(given, data)
-    if given["by"] and (given["save"] or given["figure"]):
+    if given["by"] and (given["save"] or given["figure"] or given["move"]):
         raise OutputError(
-            "--save and --figure are for one model. Leave out --by, or add the column to the "
-            "formula."
+            "--save, --figure and --move are for one model. Leave out --by, or add the column to "
+            "the formula."
         )
     with long_work():
         result = _fitted(data, formula, given)
@@ -105,7 +125,7 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
     finish([text], given, result.verdict.level)
 
 
-@o.with_options(_AT, o.LEVEL, o.CONVERT, o.ROW_TABLE, o.JSON, o.STRICT, *o.FILE)
+@o.with_options(_AT, o.LEVEL, o.CONVERT, o.ROW_TABLE, o.PLOT, *o.FIGURE, o.JSON, o.STRICT, *o.FILE)
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL.json", help="A model written by --save.")],
     data: NewRows = None,
@@ -115,7 +135,7 @@ def predict(
 
     \b
     Examples:
-      slopewise predict model.json --at hours=3
+      slopewise predict model.json --at hours=8 --plot beyond.png
       slopewise predict model.json --at hours=2..10:2 --at class=a,b
       slopewise predict model.json new.csv --rows predictions.csv
     """
@@ -131,6 +151,8 @@ def predict(
         predictions = fitted.predict(data or None, at=at, **o.file_keywords(given))
         if given["rows"]:
             predictions.write_rows(given["rows"])
+        if given["plot"]:
+            save_figure(predictions.plot(), given)
     if given["json"]:
         finish(documents.prediction_text(predictions), given, fitted.verdict.level)
     else:

@@ -6,7 +6,7 @@ import typer
 
 import slopewise
 from slopewise.cli import options as o
-from slopewise.cli.output import as_json, check_outputs, finish, long_work, new_page, rendered
+from slopewise.cli.output import as_json, check_outputs, finish, long_work, rendered, save_figure
 from slopewise.errors import OutputError
 from slopewise.files import write_text
 
@@ -17,12 +17,11 @@ OptionalData = Annotated[
 _LINE = "Judge this line instead of the best one, such as '1 + 1.2*x' or 6."
 _WORKING = (
     o.option("line", str, "EXPR", _LINE),
-    o.FLIP_SIGN,
     o.option("format", str, "KIND", "text (the default), markdown or latex."),
 )
 
 
-@o.with_options(*_WORKING, o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+@o.with_options(*_WORKING, o.OUTPUT, o.PLOT, *o.FIGURE, *o.ROWS, o.JSON, *o.FILE)
 def work(
     arguments: Annotated[list[str], typer.Argument(metavar="DATA FORMULA")], **given: Any
 ) -> None:
@@ -32,6 +31,7 @@ def work(
     Examples:
       slopewise work four.csv "y ~ x"
       slopewise work four.csv "y ~ x" --line 6 --format latex -o table.tex
+      slopewise work four.csv "y ~ x" --plot squares.png
     """
     data, formula = o.data_and_formula(arguments)
     check_outputs(given, data or ())
@@ -44,6 +44,8 @@ def work(
     by_suffix = {"md": "markdown", "tex": "latex"}.get(suffix, "text")
     if not (render := formats.get(given["format"] or by_suffix)):
         raise OutputError("--format takes text, markdown or latex.")
+    if given["plot"]:
+        save_figure(table.plot(), given)
     if given["output"]:
         write_text(given["output"], render(), table.fit.inputs)
     if given["json"] or not (given["format"] or given["output"]):
@@ -85,17 +87,16 @@ def lesson(arguments: OptionalData = None, **given: Any) -> None:
     _write_page("lesson", arguments, given)
 
 
-@o.with_options(o.JSON)
+@o.with_options(o.PLOT, *o.FIGURE, o.JSON)
 def demo(**given: Any) -> None:
-    """Fit Anscombe's quartet: one line, one R², four verdicts."""
-    from slopewise.teaching.datasets import quartet
-    from slopewise.views.documents import fit_document
-    from slopewise.views.terminal_jobs import show_quartet
+    """Fit Anscombe's quartet: one line, one R², four verdicts.
 
-    if given["json"]:
-        groups = [{"group": name, **fit_document(fit)} for name, fit in quartet().items()]
-        finish([as_json({"groups": groups})], given)
-    else:
-        page = new_page()
-        show_quartet(page, quartet())
-        finish([f"{page}\n"], given)
+    \b
+    Example:
+      slopewise demo --plot quartet.png
+    """
+    check_outputs(given, ())
+    quartet = slopewise.demo()
+    if given["plot"]:
+        save_figure(quartet.plot(), given)
+    finish([rendered(quartet, given)], given)

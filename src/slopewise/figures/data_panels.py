@@ -172,14 +172,3 @@ def pair_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     (x, across), (y, up) = drawn[first], drawn[second]
     title = f"{across.label} and {up.label} move together (correlation {links[first, second]:.3f})"
     return Panel(title, across, up, plotted.points, x, y)
-
-
-def squares_panel(result: Result) -> Panel:
-    squares, noun = result.sums_of_squares, result.model.noun
-    share = result.r_squared or 0
-    title = f"The {noun} removes {words.percent(share)} of the mean's squared error"
-    if share < 0:
-        title = f"The {noun} has more squared error than the mean"
-    areas = (("around the mean", squares.total or 0), (f"around the {noun}", squares.residual or 0))
-    caption = "Each area is a sum of squared errors."
-    return Panel(title, Scale(""), Scale(""), areas=areas, caption=caption)

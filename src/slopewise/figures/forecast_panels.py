@@ -105,7 +105,7 @@ class _Forecasting:
     def _stated(self, key: Key, value: float) -> str:
         model, column = self.result.model, self.forecast.table.columns[key]
         if key in model.ranges:
-            return f"{key} {value_text(model, key, value)}"
+            return f"{key} = {value_text(model, key, value)}"
         code = int(value)
         name = column.levels[code] if column.ids is None else f"group {code + 1}"
         return words.level_of(key, name)

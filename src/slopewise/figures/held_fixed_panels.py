@@ -1,5 +1,6 @@
 """A feature's slope alone, and its lines with the other features held fixed, in one frame."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.figures.data_panels import MOST_COLOURS, added_variable_panels
-from slopewise.figures.panel import Line, Panel
+from slopewise.figures.panel import Line, Panel, Role, ends_of
 from slopewise.figures.plotting import Plotted, on_axis
 from slopewise.figures.slices import Slice
 from slopewise.formula.expressions import columns_of, evaluate
@@ -21,23 +22,15 @@ def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
     """For a term of one column, with a line for a few values of the feature that it hides."""
     result, model = plotted.result, plotted.result.model
     design, place = model.design, model.place_of[term]
-    base = design.bases[design.columns[place].powers[0][0]]
-    key = columns_of(base)[0]
+    key = columns_of(design.bases[design.columns[place].powers[0][0]])[0]
     alone = added_variable_panels(plotted, term)[0]
-    typical = {other: _typical(plotted, other) for other in design.inputs}
-    companion = _companion(plotted, term, key)
-    along = Slice(result, key)
-    shift = 0.0
-    if design.absorbed:
-        # The lines are those of an average group, which pass through the means.
-        centre = along.between(typical[key], typical[key], typical)[1]
-        shift = model.mean_target - centre.estimates[0]
+    companion, ends = _companion(plotted, term, key), ends_of(alone.x)
     groups, settings = _settings(plotted, companion)
-    lines = []
-    for name, held in settings.items():
-        batch = along.between(*model.ranges[key], typical | held)[1]
-        x = evaluate(base, batch.chunk.values) ** design.columns[place].powers[0][1]
-        lines.append(Line("group" if companion else "fit", x, batch.estimates + shift, name))
+    role: Role = "group" if companion else "fit"
+    lines = [
+        Line(role, ends, _heights(plotted, place, key, held, ends), name)
+        for name, held in settings.items()
+    ]
     coefficient = result.coefficients[place - design.first]
     others = [other for other in design.inputs if other != key]
     title = (
@@ -48,6 +41,20 @@ def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
     caption = _caption(plotted, companion, others, groups, len(settings))
     panel = replace(alone, title=title, lines=tuple(lines), groups=groups, caption=caption)
     return _on_own_axis(panel, plotted, key) if design.plain_column(key) == place else panel
+
+
+def _heights(plotted: Plotted, place: int, key: Key, held: dict[Key, float], x: Array) -> Array:
+    """Of the fit where a term takes the values `x`, with all that is not `held` typical."""
+    model, along = plotted.result.model, Slice(plotted.result, key)
+    typical = {other: _typical(plotted, other) for other in model.design.inputs}
+    batch, centre = (along.between(typical[key], typical[key], typical | h)[1] for h in (held, {}))
+    height = batch.estimates[0]
+    if model.design.absorbed:
+        # The lines are those of an average group, which passes through the means.
+        height += model.mean_target - centre.estimates[0]
+    powers, values = model.design.columns[place].powers, batch.chunk.values
+    start = math.prod(evaluate(model.design.bases[base], values)[0] ** n for base, n in powers)
+    return np.asarray(height + model.estimates[place] * (x - start))
 
 
 def _on_own_axis(panel: Panel, plotted: Plotted, key: Key) -> Panel:
@@ -95,7 +102,7 @@ def _settings(
         return [names[code] for code in codes], {names[code]: {key: code} for code in common}
     values = plotted.values(key)
     chosen = _few_of(values)
-    names = [f"{key} {value_text(model, key, value)}" for value in chosen.tolist()]
+    names = [f"{key} = {value_text(model, key, value)}" for value in chosen.tolist()]
     nearest = np.abs(values[:, None] - chosen).argmin(axis=1)
     held = {name: {key: value} for name, value in zip(names, chosen.tolist(), strict=True)}
     return [names[place] for place in nearest], held

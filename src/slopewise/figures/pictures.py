@@ -6,20 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise import words
-from slopewise.calibration.calibrating import Calibrated
 from slopewise.checks.finding import Evidence, Refit
 from slopewise.checks.rules import rule_for
 from slopewise.checks.search.rule import Figure
 from slopewise.errors import OutputError
-from slopewise.figures import data_panels, residual_panels
+from slopewise.figures import data_panels, residual_panels, teaching_panels
 from slopewise.figures.curve_panels import curve_panels
-from slopewise.figures.panel import Line, Panel, Scale, ends_of
+from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
-from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result, Rows
 
-KINDS = ("summary", "data", "residuals", "added-variable", "leverage", "quantile", "squares", "all")
-MOST_FEATURES, MOST_GROUPS = 4, 12
+KINDS = (
+    "summary",
+    "data",
+    "residuals",
+    "held-fixed",
+    "added-variable",
+    "leverage",
+    "quantile",
+    "squares",
+    "all",
+)
+MOST_FEATURES = 4
 
 
 def panels(plotted: Plotted, kind: str) -> list[Panel]:
@@ -38,6 +46,8 @@ def panels(plotted: Plotted, kind: str) -> list[Panel]:
         return [*curve_panels(plotted)[:MOST_FEATURES], data_panels.data_panel(plotted)]
     if kind == "residuals":
         return [residual_panels.residual_panel(plotted, term) for term in ["", *features]]
+    if kind == "held-fixed":
+        return [teaching_panels.held_fixed_panel(plotted, t) for t in _plain_terms(plotted)[:2]]
     if kind == "added-variable":
         terms = _plain_terms(plotted)[:2]
         return [p for term in terms for p in data_panels.added_variable_panels(plotted, term)]
@@ -46,7 +56,7 @@ def panels(plotted: Plotted, kind: str) -> list[Panel]:
     if kind == "quantile":
         return [residual_panels.quantile_panel(plotted)]
     if kind == "squares":
-        return [data_panels.squares_panel(result)]
+        return teaching_panels.squares_panels(plotted)
     if kind == "all":
         return [panel for each in KINDS[1:-1] for panel in panels(plotted, each)]
     choices = words.listed(KINDS, 9, "or")
@@ -104,33 +114,3 @@ def _with_left_out(plotted: Plotted, found: Evidence) -> Panel | None:
     wider = Plotted(Result.unchecked_fit(refit.model, setting, rows))
     panel = data_panels.added_variable_panels(wider, found.terms[1])[1]
     return replace(panel, title=panel.title.replace("the others", f"{found.terms[0]} also"))
-
-
-def group_panels(grouped: Grouped) -> list[Panel]:
-    """Small multiples, the troubled groups first."""
-    shown = []
-    for name in grouped.troubled_first[:MOST_GROUPS]:
-        result = grouped.groups[name]
-        kinds = [found.kind for found in result.findings if found.level == "warning"]
-        verdict = words.listed(kinds) or result.verdict.level
-        title = f"{grouped.by} {words.shortened(name, 24)}: {verdict}"
-        shown.append(replace(data_panels.data_panel(Plotted(result)), title=title, caption=""))
-    return shown
-
-
-def recovery_panel(calibrated: Calibrated) -> list[Panel]:
-    """Each standard's relative error beside the tolerance."""
-    if not calibrated.standards:
-        return []
-    plotted = Plotted(calibrated.fit)
-    shown = {standard.row: standard for standard in calibrated.standards}
-    standards = [shown[row] for row in plotted.points.rows.tolist()]
-    x = np.array([standard.nominal for standard in standards])
-    y = np.array([standard.relative_error for standard in standards], dtype=np.float64) * 100
-    failed = np.array([standard.within_tolerance is False for standard in standards])
-    limit = 100 * calibrated.tolerance
-    guides = tuple(Line("guide", ends_of(x), np.full(2, level)) for level in (-limit, 0, limit))
-    title = f"{failed.sum()} of {len(x)} standards miss" if failed.any() else "Every standard meets"
-    title += f" the tolerance of {words.percent(calibrated.tolerance)}"
-    across, up = Scale(calibrated.feature_label), Scale("back-calculated error (%)")
-    return [Panel(title, across, up, replace(plotted.points, flagged=failed), x, y, guides)]

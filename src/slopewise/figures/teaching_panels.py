@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
-from slopewise.figures.data_panels import data_panel, drawable
+from slopewise.figures.data_panels import data_panel
 from slopewise.figures.forecast_panels import forecast_panel
 from slopewise.figures.held_fixed_panels import held_fixed_panel
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of, on_shared_axes
@@ -91,8 +91,7 @@ def _areas_panel(noun: str, total: float, left: float) -> Panel:
 
 
 def moved_panel(before: Result, after: Result) -> Panel:
-    """Two fits of one feature to the same rows, some of which have moved."""
-    assert drawable(after.model)
+    """Two fits of one numeric feature to the same rows, some of which have moved."""
     old, new = _bare(Plotted(before)), _bare(Plotted(after))
     assert new.points
     moved = (old.x != new.x) | ~np.isclose(old.y, new.y, rtol=0, atol=1e-9 * np.ptp(new.y))
@@ -107,8 +106,7 @@ def moved_panel(before: Result, after: Result) -> Panel:
     rows = new.points.rows[moved].tolist()
     title = f"{words.counted(len(rows), 'row moves', 'rows move')}"
     if len(rows) == 1:
-        start, end = (words.number(panel.y[places[0]], 6) for panel in (old, new))
-        title = f"Row {rows[0]} moves" + f" from {start} to {end}" * (start != end)
+        title = f"Row {rows[0]} moves"
     title += f": the {after.model.noun} before and after"
     marks = tuple(Mark(old.x[n], old.y[n], "was here") for n in places)
     points = replace(new.points, flagged=moved)

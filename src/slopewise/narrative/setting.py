@@ -83,6 +83,12 @@ class Setting:
             values = change.apply(values) if change.column == column else values
         return values
 
+    def unconverted(self, column: Key, values: Array) -> Array:
+        """The reverse of `restated`."""
+        for change in reversed(self.changes):
+            values = (values - change.offset) / change.factor if change.column == column else values
+        return values
+
     def with_means(self, column: str) -> "Setting":
         flags = list(self.flags)
         if self.means is not None and "--means" in flags:

@@ -33,7 +33,11 @@ def refit(result: Result, kind: str | None) -> Result:
     )
     bound = Bound(table, (spec,), setting, data.labels, data.spares, choice)
     refitted = fit_spec(bound, spec, checks=True)
-    for change in () if remedy.unconverted else result.setting.changes:
+    return refitted if remedy.unconverted else in_units_of(result, refitted)
+
+
+def in_units_of(result: Result, refitted: Result) -> Result:
+    for change in result.setting.changes:
         if change.column in refitted.model.ranges:
             refitted = convert(refitted, {change.column: change.asked})
     return refitted

@@ -133,10 +133,8 @@ class Predictor:
             return np.asarray(noise / math.sqrt(model.typical_weight))
         # The weights were written in the data's own units.
         values: dict[Key, Array] = {
-            name: chunk.values[name] for name in weight_columns(self.result)
+            name: setting.unconverted(name, chunk.values[name])
+            for name in weight_columns(self.result)
         }
-        for change in reversed(setting.changes):
-            if change.column in values:
-                values[change.column] = (values[change.column] - change.offset) / change.factor
         weights = evaluate(parse_expression(setting.weights), values)
         return np.asarray(noise / np.sqrt(np.where(weights > 0, weights, np.nan)))

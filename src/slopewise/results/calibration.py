@@ -10,8 +10,7 @@ from slopewise.calibration.inverse import Curve
 from slopewise.calibration.sheet import Sheet
 from slopewise.calibration.standards import TOLERANCE
 from slopewise.calibration.unknowns import samples
-from slopewise.figures import pictures
-from slopewise.figures.plotting import Plotted
+from slopewise.figures.calibration_panels import calibration_panels
 from slopewise.files import PathLike, write_text
 from slopewise.pipeline.result import Result
 from slopewise.results.shown import Shown
@@ -54,8 +53,8 @@ class Calibration(Calibrated, Shown):
         frames.write_frames(iter([self.to_frame()]), path, self.inputs)
 
     def plot(self) -> Figure:
-        curve = pictures.panels(Plotted(self.fit), "data")
-        return Figure([*curve, *pictures.recovery_panel(self)], self.inputs)
+        """The curve with the unknowns and the limits on it, and how the standards read back."""
+        return Figure(calibration_panels(self), self.inputs)
 
     def report(self, path: PathLike) -> None:
         from slopewise.views.pages import calibration_page

@@ -20,6 +20,7 @@ from slopewise.views.page import Page
 
 if TYPE_CHECKING:
     from slopewise.pipeline.converting import Wanted
+    from slopewise.pipeline.moving import Moves
     from slopewise.results.calibration import Calibration
     from slopewise.results.means import Means
     from slopewise.results.predictions import Predictions
@@ -164,12 +165,20 @@ class Fit(Result, Shown):
         return Calibration.of(self, Sheet.of(self), tolerance, *asked)
 
     def plot(self, kind: str = "summary") -> "Figure":
-        """summary, data, residuals, added-variable, leverage, quantile, squares or all."""
+        """summary, data, residuals, held-fixed, added-variable, leverage, quantile, squares or all."""
         from slopewise.figures.pictures import panels
         from slopewise.figures.plotting import Plotted
         from slopewise.views.figure import Figure
 
         return Figure(panels(Plotted(self), kind), self.inputs)
+
+    def plot_move(self, moves: "Moves") -> "Figure":
+        """The line before and after rows move: `{4: 10}` to a new y, or `{4: (8, 3)}` to x, y."""
+        from slopewise.figures.teaching_panels import moved_panel
+        from slopewise.pipeline.moving import moved
+        from slopewise.views.figure import Figure
+
+        return Figure([moved_panel(self, moved(self, moves))], self.inputs)
 
     def report(self, path: PathLike) -> None:
         """One HTML file that needs no network."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from slopewise.figures import pictures
+from slopewise.figures.group_panels import group_panels
 from slopewise.files import PathLike, write_text
 from slopewise.narrative.answers import Answer, answer_if_possible, require_answers
 from slopewise.pipeline.converting import Wanted, convert
@@ -79,7 +79,7 @@ class Groups(Grouped, Shown):
         frames.write_frames(iter([self.rows()]), path, self.pooled.inputs)
 
     def plot(self) -> Figure:
-        return Figure(pictures.group_panels(self), self.pooled.inputs)
+        return Figure(group_panels(self), self.pooled.inputs)
 
     def report(self, path: PathLike) -> None:
         from slopewise.views.pages import group_page

@@ -1,7 +1,7 @@
 """What `Fit.predict` returns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,9 @@ from slopewise.tables.options import ReadOptions
 from slopewise.tables.table import TypedTable
 from slopewise.views import documents, frames, terminal_jobs
 from slopewise.views.page import Page
+
+if TYPE_CHECKING:
+    from slopewise.views.figure import Figure
 
 
 class Predictions(Forecast, Shown):
@@ -69,6 +72,13 @@ class Predictions(Forecast, Shown):
     def write_rows(self, path: PathLike) -> None:
         """`to_frame()` as CSV, TSV or Parquet, written a chunk at a time."""
         frames.write_frames(self.frames(), path, (*self.result.inputs, *self.table.inputs))
+
+    def plot(self) -> "Figure":
+        """The fit pushed as far as the new rows, with each prediction and its interval."""
+        from slopewise.figures.forecast_panels import predictions_panel
+        from slopewise.views.figure import Figure
+
+        return Figure([predictions_panel(self)], (*self.result.inputs, *self.table.inputs))
 
     def to_dict(self) -> dict[str, Any]:
         return documents.prediction_document(self)

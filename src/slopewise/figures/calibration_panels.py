@@ -1,0 +1,109 @@
+"""A calibration: its curve with the unknowns and limits on it, and how the standards read back."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise import words
+from slopewise.arrays import Array
+from slopewise.calibration.calibrating import Calibrated
+from slopewise.calibration.readings import as_target
+from slopewise.figures.data_panels import data_panel
+from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
+from slopewise.figures.plotting import Plotted
+from slopewise.figures.slices import Slice
+from slopewise.formula.expressions import Name, logged
+from slopewise.narrative.quantities import target_unit
+from slopewise.units.labels import axis_label
+
+MOST_UNKNOWNS, MOST_LABELS = 100, 8
+# Standards that span this factor crowd into the corner of an even axis.
+_WIDE = 200
+
+
+def calibration_panels(calibrated: Calibrated) -> list[Panel]:
+    return [calibration_panel(calibrated), *recovery_panel(calibrated)]
+
+
+def calibration_panel(calibrated: Calibrated) -> Panel:
+    fit, feature = calibrated.fit, calibrated.feature
+    design, seen = fit.model.design, fit.model.ranges[feature]
+    marks, limits = tuple(_unknowns(calibrated))[:MOST_UNKNOWNS], _limits(calibrated)
+    reach = np.array([*seen, *(mark.x for mark in marks), *limits.values()])
+    x, batch = Slice(fit, feature).between(reach.min(), reach.max(), {})
+    y, margins = batch.estimates, batch.mean_margins
+    heights = np.array([*y, *(standard.reading for standard in calibrated.standards)])
+    wide = Name(feature) == design.bases[0] and 0 < _WIDE * reach.min() <= reach.max()
+    wide = bool(wide and seen[0] * _WIDE <= seen[1] and heights.min() > 0)
+    across = Scale(calibrated.feature_label, log=wide or bool(logged(design.bases[0])))
+    up = Scale(axis_label(design.target_name, target_unit(design)), log=wide)
+    lines = (Line("fit", x, y), *_guides(calibrated, limits, y, log=wide))
+    title = f"The calibration {fit.model.noun} of {design.target_name} on {feature}"
+    panel = Panel(title, across, up, lines=lines, bands=((x, y - margins, y + margins),))
+    panel = replace(panel, seen=seen, marks=marks, caption=_caption(calibrated, len(marks)))
+    if not fit.data:
+        return panel
+    plotted = Plotted(fit)
+    panel = replace(panel, points=plotted.points, x=plotted.values(feature), y=plotted.observed)
+    return replace(panel, error_bars=data_panel(plotted).error_bars)
+
+
+def _unknowns(calibrated: Calibrated) -> Iterator[Mark]:
+    """Where each was read off the curve, which is before allowing for its dilution."""
+    target, few = calibrated.fit.model.design.formula.target, MOST_LABELS
+    for unknown in calibrated.unknowns:
+        if unknown.estimate is None:
+            continue
+        factor, ends = unknown.dilution, unknown.interval
+        interval = ends and (ends[0] / factor, ends[1] / factor)
+        x, y = unknown.estimate / factor, as_target(target, np.array(unknown.readings)).mean()
+        amount = words.measured(x, interval and (interval[1] - interval[0]) / 2)
+        label = f"{unknown.sample}: {amount}" + f" × {words.number(factor)}" * (factor != 1)
+        yield Mark(x, float(y), label * (len(calibrated.unknowns) <= few), x_interval=interval)
+
+
+def _limits(calibrated: Calibrated) -> dict[str, float]:
+    limits = {"LOD": calibrated.detection_limit, "LOQ": calibrated.quantification_limit}
+    return {name: limit for name, limit in limits.items() if limit}
+
+
+def _guides(
+    calibrated: Calibrated, limits: dict[str, float], curve: Array, *, log: bool
+) -> Iterator[Line]:
+    """The limits rise to different heights, so that there is room for both names."""
+    spaced = np.geomspace if log else np.linspace
+    floor, _, lower, _, top = spaced(curve.min(), curve.max(), 5)
+    for (name, limit), height in zip(limits.items(), (top, lower), strict=False):
+        said = f"{name} {words.number(limit)}"
+        yield Line("guide", np.full(2, limit), np.array([floor, height]), said)
+    if span := calibrated.working_range:
+        said = f"working range {words.number(span[0])} to {words.number(span[1])}"
+        yield Line("guide", np.array(span), np.full(2, floor), said)
+
+
+def _caption(calibrated: Calibrated, drawn: int) -> str:
+    percent, total = calibrated.fit.quoted.percent, len(calibrated.unknowns)
+    said = [f"Rings: unknowns, with {percent} intervals."] * bool(drawn)
+    said += [f"{drawn} of {total:,} unknowns are drawn."] * (drawn < total)
+    said += ["LOD, LOQ: limits of detection and quantification."] * bool(_limits(calibrated))
+    return " ".join([*said, "Grey: beyond the standards."])
+
+
+def recovery_panel(calibrated: Calibrated) -> list[Panel]:
+    """Each standard's relative error beside the tolerance."""
+    if not calibrated.standards:
+        return []
+    plotted = Plotted(calibrated.fit)
+    shown = {standard.row: standard for standard in calibrated.standards}
+    standards = [shown[row] for row in plotted.points.rows.tolist()]
+    x = np.array([standard.nominal for standard in standards])
+    y = np.array([standard.relative_error for standard in standards], dtype=np.float64) * 100
+    failed = np.array([standard.within_tolerance is False for standard in standards])
+    limit = 100 * calibrated.tolerance
+    guides = tuple(Line("guide", ends_of(x), np.full(2, level)) for level in (-limit, 0, limit))
+    title = f"{failed.sum()} of {len(x)} standards miss" if failed.any() else "Every standard meets"
+    title += f" the tolerance of {words.percent(calibrated.tolerance)}"
+    across = Scale(calibrated.feature_label, log=bool(0 < _WIDE * x.min() <= x.max()))
+    up = Scale("back-calculated error (%)")
+    return [Panel(title, across, up, replace(plotted.points, flagged=failed), x, y, guides)]

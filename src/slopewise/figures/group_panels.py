@@ -1,0 +1,97 @@
+"""One fit for each group: all in one frame, and as small multiples."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise import words
+from slopewise.figures.data_panels import MOST_COLOURS, data_panel, drawable
+from slopewise.figures.panel import Line, Panel, ends_of, on_shared_axes
+from slopewise.figures.plotting import Plotted
+from slopewise.pipeline.grouping import Grouped
+from slopewise.pipeline.result import Result
+
+MOST_GROUPS, _MOST_LINES = 12, 50
+
+
+def group_panels(grouped: Grouped) -> list[Panel]:
+    """The groups together where that is clear, then each alone, the troubled ones first."""
+    alone = [_small_multiple(grouped, name) for name in grouped.troubled_first[:MOST_GROUPS]]
+    if not alone:
+        return []
+    alone[0] = replace(alone[0], caption=_left_out(grouped, len(alone)))
+    if all((panel.across, panel.up) == (alone[0].across, alone[0].up) for panel in alone):
+        alone = on_shared_axes(alone)
+    few = 1 < len(grouped.groups) <= MOST_COLOURS and _is_one_curve(grouped.pooled)
+    return [_together(grouped), *alone] if few or grouped.findings else alone
+
+
+def _is_one_curve(result: Result) -> bool:
+    shape = drawable(result.model)
+    return shape is not None and shape[1] is None
+
+
+def _left_out(grouped: Grouped, drawn: int) -> str:
+    said = []
+    if drawn < len(grouped.groups):
+        said.append(f"Drawn: {drawn} of {len(grouped.groups):,} groups, any with a warning first.")
+    if grouped.unfitted:
+        said.append(f"Not fitted: {words.listed((each.group for each in grouped.unfitted), 3)}.")
+    return " ".join(said)
+
+
+def _small_multiple(grouped: Grouped, name: str) -> Panel:
+    result = grouped.groups[name]
+    kinds = [found.kind for found in result.findings if found.level == "warning"]
+    title = f"{grouped.by} {name}: {words.listed(kinds) or result.verdict.level}"
+    return replace(data_panel(Plotted(result)), title=title, caption="", seen=None)
+
+
+def _along(result: Result, term: str) -> Panel:
+    """The rows, and one line that reaches as far as they do."""
+    plotted = Plotted(result)
+    if _is_one_curve(result):
+        panel = data_panel(plotted)
+        line, ends = panel.lines[0], ends_of(panel.x)
+        x = np.union1d(ends, line.x[(line.x > ends[0]) & (line.x < ends[1])])
+        rising = line.x.argsort()
+        lines = (Line("fit", x, np.interp(x, line.x[rising], line.y[rising])),)
+        return Panel("", panel.across, panel.up, panel.points, panel.x, panel.y, lines)
+    (x, across), y = plotted.term(term), plotted.observed
+    own = plotted.values(term) if across.is_time else x
+    slope = result.model.estimates[result.model.place_of[term]]
+    line = Line("fit", ends_of(x), y.mean() + slope * (ends_of(own) - own.mean()))
+    return Panel("", across, plotted.target_scale(), plotted.points, x, y, (line,))
+
+
+def _together(grouped: Grouped) -> Panel:
+    flipped = {found.terms[0] for found in grouped.findings}
+    slope = min(grouped.slopes, key=lambda each: each.term not in flipped, default=None)
+    term, names = slope.term if slope else "", list(grouped.groups)[:_MOST_LINES]
+    pooled = _along(grouped.pooled, term)
+    assert pooled.points
+    lines = [
+        replace(_along(grouped.groups[name], term).lines[0], role="group", name=name)
+        for name in names
+    ]
+    lines.append(replace(pooled.lines[0], role="before", name="all rows pooled"))
+    title = f"A {grouped.pooled.model.noun} for each {grouped.by}, and one for all rows"
+    if slope and slope.within is not None:
+        title = (
+            f"The slope of {term} is {words.number(slope.pooled)} pooled, "
+            f"{'but' if flipped else 'and'} {words.number(slope.within)} within a {grouped.by}"
+        )
+    said = ["Simpson's paradox."] * bool(flipped)
+    said += ["The other features are held fixed."] * (not _is_one_curve(grouped.pooled))
+    if len(names) < len(grouped.groups):
+        said.append(f"Lines for the first {len(names)} of {len(grouped.groups):,} groups.")
+    groups = _membership(grouped, pooled, set(names))
+    return replace(pooled, title=title, lines=tuple(lines), groups=groups, caption=" ".join(said))
+
+
+def _membership(grouped: Grouped, pooled: Panel, drawn: set[str]) -> list[str]:
+    assert pooled.points
+    data = grouped.pooled.require_data()
+    key = data.spec.shared[0]
+    levels = [level if level in drawn else "" for level in data.table.columns[key].levels]
+    return [levels[code] for code in data.table.take(pooled.points.rows).values[key]]
