@@ -18,6 +18,7 @@ _FIGURE = o.option("figure", str, "KIND", f"For --plot: {_KINDS}.")
 _MOVE = o.option(
     "move", list[str], "ROW=Y", "For --plot: the line before and after a row moves to Y, or to X,Y."
 )
+_FORECAST = o.option("at", list[str], "COL=VALUE", "For --plot: mark the prediction there.")
 _MEANS = o.option("means", str, "COL", "Each level's adjusted mean, and every pair's difference.")
 _BY = o.option("by", str, "COL", "One fit for each level of this column.")
 _AT = o.option(
@@ -28,6 +29,7 @@ _TABLE = o.option(
     "output", str, "FILE", "Write a table for a paper: .md, .tex, .html or .csv.", "-o"
 )
 _FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.ASK, o.CONVERT, o.NO_CHECKS)
+_DRAWING = (_FIGURE, _FORECAST, _MOVE)
 _WRITING = (o.SAVE, o.REPORT, o.PLOT, *o.FIGURE, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
 
 
@@ -81,11 +83,31 @@ def _write(result: Any, given: o.Given) -> None:
 
 
 def _figure(result: Any, given: o.Given) -> Any:
-    if not given.get("move"):
-        return result.plot(given["figure"]) if given.get("figure") else result.plot()
-    if given["figure"]:
-        raise OutputError("--move has a figure of its own. Leave out --figure.")
-    return result.plot_move(dict(map(_move, given["move"])))
+    if given.get("move"):
+        return result.plot_move(dict(map(_move, given["move"])))
+    if given.get("at"):
+        return result.predict(at=_typed(given), **o.file_keywords(given)).plot()
+    return result.plot(given["figure"]) if given.get("figure") else result.plot()
+
+
+def _check_drawing(given: o.Given) -> None:
+    asked = [f"--{option.name}" for option in _DRAWING if given[option.name]]
+    if asked and not given["plot"]:
+        raise OutputError(f"{asked[0]} is for a figure. Add --plot FILE.")
+    if len(asked) > 1:
+        raise OutputError(f"{asked[0]} and {asked[1]} ask for different figures. Give one.")
+    if given["by"] and (single := next(iter(asked), given["save"] and "--save")):
+        raise OutputError(
+            f"{single} is for one model. Leave out --by, or add the column to the formula."
+        )
+
+
+def _typed(given: o.Given) -> dict[str, list[str]]:
+    at: dict[str, list[str]] = {}
+    for text in given["at"] or ():
+        for name, value in o.pairs("at", [text]).items():
+            at.setdefault(name, []).append(value)
+    return at
 
 
 def _move(text: str) -> tuple[int, list[float]]:
@@ -97,7 +119,7 @@ def _move(text: str) -> tuple[int, list[float]]:
         raise DataError(message) from None
 
 
-@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, _FIGURE, _MOVE, *o.FILE)
+@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, *_DRAWING, *o.FILE)
 def fit(arguments: DataAndFormula, **given: Any) -> None:
     """Fit a table, read the fit in words, and check it.
 
@@ -111,11 +133,7 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
     data, formula = o.data_and_formula(arguments)
     assert data
     check_outputs(given, data)
-    if given["by"] and (given["save"] or given["figure"] or given["move"]):
-        raise OutputError(
-            "--save, --figure and --move are for one model. Leave out --by, or add the column to "
-            "the formula."
-        )
+    _check_drawing(given)
     with long_work():
         result = _fitted(data, formula, given)
         if given["save"]:
@@ -141,14 +159,10 @@ def predict(
     """
     from slopewise.views import documents
 
-    at: dict[str, list[str]] = {}
-    for text in given["at"] or ():
-        for name, value in o.pairs("at", [text]).items():
-            at.setdefault(name, []).append(value)
     check_outputs(given, [model, *(data or ())])
     with long_work():
         fitted = _loaded(model, given)
-        predictions = fitted.predict(data or None, at=at, **o.file_keywords(given))
+        predictions = fitted.predict(data or None, at=_typed(given), **o.file_keywords(given))
         if given["rows"]:
             predictions.write_rows(given["rows"])
         if given["plot"]:

@@ -91,7 +91,7 @@ def save_figure(figure: "Figure", given: Mapping[str, Any]) -> None:
 
 def check_outputs(given: Mapping[str, Any], inputs: Iterable[str | None]) -> None:
     """Before the work, so that a wrong name costs no waiting."""
-    idle = [name for name in (*_figure_options(given), "figure", "move") if given.get(name)]
+    idle = [name for name in _figure_options(given) if given.get(name)]
     if not given.get("plot") and (name := next((n for n in idle if n != "flip_sign"), None)):
         raise OutputError(f"--{name.replace('_', '-')} is for a figure. Add --plot FILE.")
     paths = [given[name] for name in _WRITTEN if given.get(name)]

@@ -39,7 +39,7 @@ def calibration_panel(calibrated: Calibrated) -> Panel:
     across = Scale(calibrated.feature_label, log=wide or bool(logged(design.bases[0])))
     up = Scale(axis_label(design.target_name, target_unit(design)), log=wide)
     lines = (Line("fit", x, y), *_guides(calibrated, limits, y, log=wide))
-    title = f"The calibration {fit.model.noun} of {design.target_name} on {feature}"
+    title = f"The calibration of {design.target_name} on {feature}"
     panel = Panel(title, across, up, lines=lines, bands=((x, y - margins, y + margins),))
     panel = replace(panel, seen=seen, marks=marks, caption=_caption(calibrated, len(marks)))
     if not fit.data:
@@ -51,7 +51,8 @@ def calibration_panel(calibrated: Calibrated) -> Panel:
 
 def _unknowns(calibrated: Calibrated) -> Iterator[Mark]:
     """Where each was read off the curve, which is before allowing for its dilution."""
-    target, few = calibrated.fit.model.design.formula.target, MOST_LABELS
+    target = calibrated.fit.model.design.formula.target
+    few = len(calibrated.unknowns) <= MOST_LABELS
     for unknown in calibrated.unknowns:
         if unknown.estimate is None:
             continue
@@ -59,8 +60,9 @@ def _unknowns(calibrated: Calibrated) -> Iterator[Mark]:
         interval = ends and (ends[0] / factor, ends[1] / factor)
         x, y = unknown.estimate / factor, as_target(target, np.array(unknown.readings)).mean()
         amount = words.measured(x, interval and (interval[1] - interval[0]) / 2)
-        label = f"{unknown.sample}: {amount}" + f" × {words.number(factor)}" * (factor != 1)
-        yield Mark(x, float(y), label * (len(calibrated.unknowns) <= few), x_interval=interval)
+        label = f"{words.level_of('sample', unknown.sample)}: {amount}"
+        label += f" × {words.number(factor)}" * (factor != 1)
+        yield Mark(x, float(y), label if few else "", x_interval=interval)
 
 
 def _limits(calibrated: Calibrated) -> dict[str, float]:
@@ -79,7 +81,9 @@ def _guides(
         yield Line("guide", np.full(2, limit), np.array([floor, height]), said)
     if span := calibrated.working_range:
         said = f"working range {words.number(span[0])} to {words.number(span[1])}"
-        yield Line("guide", np.array(span), np.full(2, floor), said)
+        # A guide is named at its last end, and there is room under the curve's high one.
+        ends = span if curve[-1] > curve[0] else span[::-1]
+        yield Line("guide", np.array(ends), np.full(2, floor), said)
 
 
 def _caption(calibrated: Calibrated, drawn: int) -> str:

@@ -93,7 +93,9 @@ class _Forecasting:
         if self.result.data:
             plotted = Plotted(self.result)
             x, y = plotted.along(self.key)[0], self.forecast.in_own_units(plotted.observed)
-            panel = replace(panel, points=plotted.points, x=x, y=y)
+            # The rows belong to none of the new rows' lines, and so take none of their colours.
+            groups = [""] * len(x) if len(panel.lines) > 1 else None
+            panel = replace(panel, points=plotted.points, x=x, y=y, groups=groups)
         return replace(panel, caption=" ".join(self._caption(panel)))
 
     def _amount(self, record: Prediction) -> str:
@@ -107,8 +109,7 @@ class _Forecasting:
         if key in model.ranges:
             return f"{key} = {value_text(model, key, value)}"
         code = int(value)
-        name = column.levels[code] if column.ids is None else f"group {code + 1}"
-        return words.level_of(key, name)
+        return f"{key} = {column.levels[code]}" if column.ids is None else f"{key} no. {code + 1}"
 
     def _title(self) -> str:
         records, name = self._drawn[1], self._target[0]
@@ -156,6 +157,8 @@ class _Forecasting:
     def _caption(self, panel: Panel) -> Iterator[str]:
         band = f"; band: for the {self.forecast.centre}" * bool(panel.bands)
         yield f"Bars: {self.result.quoted.percent} interval for a new row{band}."
+        if panel.seen:
+            yield "Grey: beyond the data."
         if panel.lines and self._settings[0]:
             yield f"With {words.listed(self._settings[0], 3)} as in the new rows."
         if (drawn := len(self.rows)) < (total := len(self.forecast.table)):

@@ -7,8 +7,8 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
-from slopewise.figures.data_panels import MOST_COLOURS, added_variable_panels
-from slopewise.figures.panel import Line, Panel, Role, ends_of
+from slopewise.figures.data_panels import MOST_COLOURS
+from slopewise.figures.panel import Line, Panel, Role, Scale, ends_of
 from slopewise.figures.plotting import Plotted, on_axis
 from slopewise.figures.slices import Slice
 from slopewise.formula.expressions import columns_of, evaluate
@@ -23,7 +23,7 @@ def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
     result, model = plotted.result, plotted.result.model
     design, place = model.design, model.place_of[term]
     key = columns_of(design.bases[design.columns[place].powers[0][0]])[0]
-    alone = added_variable_panels(plotted, term)[0]
+    alone = _alone(plotted, term)
     companion, ends = _companion(plotted, term, key), ends_of(alone.x)
     groups, settings = _settings(plotted, companion)
     role: Role = "group" if companion else "fit"
@@ -32,15 +32,31 @@ def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
         for name, held in settings.items()
     ]
     coefficient = result.coefficients[place - design.first]
-    others = [other for other in design.inputs if other != key]
+    others = [other for other in design.features if other != key]
+    within = f"Within each {words.listed(design.formula.absorbed)}, the"
     title = (
-        f"The slope of {term} is {words.number(coefficient.alone)} alone, and "
-        f"{words.number(coefficient.estimate)} with {words.listed(others, 3)} held fixed"
+        f"{within if design.absorbed else 'The'} slope of {term} is "
+        f"{words.number(coefficient.alone)} alone, and {words.number(coefficient.estimate)} with "
+        f"{words.listed(others, 3) or 'the rest'} held fixed"
     )
-    lines.append(replace(alone.lines[0], role="before", name=f"{term} alone"))
     caption = _caption(plotted, companion, others, groups, len(settings))
-    panel = replace(alone, title=title, lines=tuple(lines), groups=groups, caption=caption)
+    panel = replace(alone, title=title, lines=(*lines, *alone.lines), groups=groups)
+    panel = replace(panel, caption=caption)
     return _on_own_axis(panel, plotted, key) if design.plain_column(key) == place else panel
+
+
+def _alone(plotted: Plotted, term: str) -> Panel:
+    """The rows against a term, and its line alone, which passes through their means."""
+    model, rows = plotted.result.model, plotted.case.sample.measures
+    design, place = model.design, model.place_of[term]
+    powers = design.columns[place].powers
+    x = np.prod([design.axes[base].raw(rows.block.bases[base]) ** n for base, n in powers], axis=0)
+    centre = model.raw_root[0, place] / math.sqrt(model.mass) * np.sign(model.solution.root[0, 0])
+    slope, ends = plotted.result.coefficients[place - design.first].alone or 0, ends_of(x)
+    line = Line("before", ends, model.mean_target + slope * (ends - centre), f"{term} alone")
+    return Panel(
+        "", Scale(term), plotted.target_scale(), plotted.points, x, plotted.observed, (line,)
+    )
 
 
 def _heights(plotted: Plotted, place: int, key: Key, held: dict[Key, float], x: Array) -> Array:

@@ -165,7 +165,7 @@ class Fit(Result, Shown):
         return Calibration.of(self, Sheet.of(self), tolerance, *asked)
 
     def plot(self, kind: str = "summary") -> "Figure":
-        """summary, data, residuals, held-fixed, added-variable, leverage, quantile, squares or all."""
+        """A figure of the fit. The kinds are those of `--figure`, such as data or held-fixed."""
         from slopewise.figures.pictures import panels
         from slopewise.figures.plotting import Plotted
         from slopewise.views.figure import Figure
