@@ -9,9 +9,12 @@ from markupsafe import Markup
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
 from slopewise.figures import data_panels, pictures
+from slopewise.figures.calibration_panels import calibration_panel, recovery_panel
+from slopewise.figures.group_panels import group_panels
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
+from slopewise.figures.teaching_panels import squares_panels
 from slopewise.narrative.reading import Reading
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
@@ -69,11 +72,12 @@ def notebook_view(result: Result) -> str:
 
 
 def calibration_page(calibrated: Calibrated) -> str:
-    fit, recovery = calibrated.fit, pictures.recovery_panel(calibrated)
+    fit, recovery = calibrated.fit, recovery_panel(calibrated)
     context = report.illustrated(fit)
     shown = zip(calibrated.findings, context["findings"], strict=True)
     context["findings"] = [(found, panels) for found, (_, panels) in shown]
-    context |= {"calibrated": calibrated, "recovery": recovery}
+    context |= {"calibrated": calibrated, "recovery": recovery, "lead": None}
+    context["curve"] = calibration_panel(calibrated)
     return _render("calibration.html", fit=fit, verdict=calibrated.verdict, **context)
 
 
@@ -83,8 +87,7 @@ def ranking_page(ranking: Ranking) -> str:
 
 def group_page(grouped: Grouped) -> str:
     warned = [(name, fit) for name, fit in grouped.groups.items() if fit.verdict.level == "warning"]
-    figures = {"panels": pictures.group_panels(grouped), "most_drawn": pictures.MOST_GROUPS}
-    return _render("groups.html", grouped=grouped, warned=warned, **figures)
+    return _render("groups.html", grouped=grouped, warned=warned, panels=group_panels(grouped))
 
 
 def explorer_page(from_points: list[Start]) -> str:
@@ -97,7 +100,7 @@ def lesson_page(material: Material) -> str:
     figures = {
         "line": data_panels.data_panel(line),
         "held": data_panels.added_variable_panels(Plotted(material.several), material.gap.term),
-        "squares": data_panels.squares_panel(material.worked.fit),
+        "squares": squares_panels(Plotted(material.worked.fit))[-1],
         "residuals": residual_panel(line, material.x),
         "moved": data_panels.data_panel(moved),
         "quartet": quartet,
