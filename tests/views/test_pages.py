@@ -172,3 +172,13 @@ def test_the_page_follows_dark_mode_and_prints_light(visit):
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 27, 33)")
     page.emulate_media(media="print")
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_groups_past_a_limit_are_counted(visit, monkeypatch):
+    monkeypatch.setattr(report, "MOST_SECTIONS", 2)
+    monkeypatch.setattr(report, "MOST_ROWS", 2)
+    grouped, _ = long_named("groups")
+    text = visit(grouped.report).inner_text("main")
+    assert "the first 2 of 7 slopes" in text
+    assert "the first 2 of 3 groups" in text
+    assert "and 5 more slopes" in str(grouped)

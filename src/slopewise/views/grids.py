@@ -153,17 +153,18 @@ def ranking_grid(ranking: Ranking) -> Grid:
     return Grid(["model", "terms", "R²", "held-out R²", "held-out error", "verdict"], rows, (0, 5))
 
 
-def refit_grid(result: Result, remedy: Remedy, most: int, *, comparable: bool) -> Grid:
-    """The refit's coefficients, beside the fit's own where they are `comparable`."""
-    own = {c.term: c for c in result.coefficients} if comparable else {}
+def refit_grid(result: Result, remedy: Remedy, most: int) -> Grid:
+    own = {c.term: c for c in result.coefficients}
     refitted = dict(zip(remedy.terms, remedy.estimates, strict=True))
     rows = []
     for term in list(own | refitted)[:most]:
         before = estimate_cell(own[term]) if term in own else ""
         after = within_cell(refitted.get(term), own[term].interval if term in own else None)
-        rows.append([term, *[before] * comparable, after if term in refitted else ""])
-    rows.append(["R²", *[share_cell(result.r_squared)] * comparable, share_cell(remedy.r_squared)])
-    return Grid(["term", *["this fit"] * comparable, "the refit"], rows)
+        rows.append([term, before, after if term in refitted else ""])
+    if (more := len(own | refitted) - most) > 0:
+        rows.append([f"and {more:,} more", "", ""])
+    rows.append(["R²", share_cell(result.r_squared), share_cell(remedy.r_squared)])
+    return Grid(["term", "this fit", "the refit"], rows)
 
 
 def lined_up_grid(results: Sequence[Result], most: int) -> Grid:
@@ -198,10 +199,10 @@ def group_grid(grouped: Grouped, most: int) -> Grid:
 
 
 def shared_terms(grouped: Grouped) -> list[str]:
-    """Each group's spline has its own knots, so neither it nor the intercept can be compared."""
+    """Slopes first. Each group's spline has its own knots, and so its own kind of intercept."""
     design = grouped.pooled.model.design
-    names = [column.name for column in design.columns[design.first :] if not column.pieces]
-    return names[design.has_intercept and bool(design.splines) :]
+    names = [column.name for column in design.columns[1:] if not column.pieces]
+    return names + ["Intercept"] * (design.has_intercept and not design.splines)
 
 
 def whole_group_grid(grouped: Grouped, most: int, terms: Sequence[str]) -> Grid:
@@ -210,9 +211,9 @@ def whole_group_grid(grouped: Grouped, most: int, terms: Sequence[str]) -> Grid:
         result = grouped.groups[name]
         own = {c.term: _with_interval(c) for c in result.coefficients}
         shares = map(share_cell, (result.r_squared, result.held_out_r_squared))
-        row = [name, verdict_cell(result), f"{result.model.totals.rows:,}", *shares]
-        rows.append(row + [own.get(term, NONE) for term in terms])
-    return Grid([grouped.by, "verdict", "rows", "R²", "held-out R²", *terms], rows, (0, 1))
+        row = [name, verdict_cell(result), f"{result.model.totals.rows:,}"]
+        rows.append([*row, *(own.get(term, NONE) for term in terms), *shares])
+    return Grid([grouped.by, "verdict", "rows", *terms, "R²", "held-out R²"], rows, (0, 1))
 
 
 def _with_interval(c: Coefficient) -> str:
@@ -230,6 +231,10 @@ def pair_grid(pairs: GroupPairs, percent: str) -> Grid:
         for each in pairs.differences
     ]
     return Grid(["pair", "difference", f"{percent} interval, for all pairs at once", "p"], rows)
+
+
+def any_flag(calibrated: Calibrated) -> bool:
+    return any(u.extrapolation or u.below or u.disagrees for u in calibrated.unknowns)
 
 
 def unknown_grid(calibrated: Calibrated, most: int | None = None) -> Grid:

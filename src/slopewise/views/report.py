@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise import words
 from slopewise.checks.case import NAMED_ROWS
+from slopewise.checks.finding import Refit
 from slopewise.figures import pictures
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
@@ -78,10 +79,10 @@ def flagged_rows(result: Result, found: Finding) -> str:
 
 
 def refit_is_comparable(result: Result) -> bool:
-    """Whether the one refit has the fit's target, in the fit's units."""
+    """Whether the one refit has been fitted, to the same target in the same units."""
     refit = result.diagnosis and result.diagnosis.remedy and result.diagnosis.remedy.refit
     target = result.model.design.formula.target
-    return bool(refit and not refit.unconverted and refit.formula.target == target)
+    return isinstance(refit, Refit) and not refit.unconverted and refit.formula.target == target
 
 
 @dataclass(frozen=True)

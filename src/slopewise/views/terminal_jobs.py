@@ -138,7 +138,7 @@ def show_calibration(page: Page, calibrated: Calibrated) -> None:
         page.section("Unknowns", [unknown.sentence for unknown in unknowns] if spoken else ())
         if not spoken:
             page.table(grids.unknown_grid(calibrated))
-            if any(u.extrapolation or u.below or u.disagrees for u in unknowns):
+            if grids.any_flag(calibrated):
                 page.say(grids.FLAG_KEY, "dim", indent=2)
     page.section(terminal.heading(fit), calibrated.sentences)
     if calibrated.standards:
