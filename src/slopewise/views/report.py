@@ -18,7 +18,7 @@ from slopewise.prediction.comparing import Ranking
 from slopewise.views import grids
 from slopewise.views.grid import Grid
 
-# Within these limits a report stays under 3 MB.
+# Within these limits, and with labels of ordinary length, a report stays under 3 MB.
 MOST_FIGURES, MOST_TERMS, MOST_ROWS, MOST_FLAGGED, MOST_SECTIONS = 16, 300, 2000, 1000, 40
 _MOST_CELLS = 12_000
 
