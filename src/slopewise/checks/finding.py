@@ -1,11 +1,12 @@
 """What a check reports. Its quantities stay typed, so that they can be restated in other units."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from slopewise.formula.terms import Formula
 from slopewise.model.model import Model
+from slopewise.tables.columns import Key
 
 Level = Literal["warning", "note"]
 
@@ -99,6 +100,8 @@ class Evidence:
     """A fit that its words quote, where that is no remedy."""
     allowed_for: bool = False
     """Whether the quoted intervals already allow for it."""
+    split_by: Key | None = field(default=None, compare=False)
+    """The season or second feature that shows it. Only figures need that, so it is not saved."""
 
     @property
     def quotes(self) -> Proposal | None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise.figures.data_panels import MOST_COLOURS, drawable, each_level
+from slopewise.figures.feature_axis import on_axis
 from slopewise.figures.panel import Line, Panel
-from slopewise.figures.plotting import Plotted, on_axis
+from slopewise.figures.plotting import Plotted
 from slopewise.model.course import Course
 from slopewise.model.focus import focused
 from slopewise.tables.columns import Key

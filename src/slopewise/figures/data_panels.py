@@ -1,4 +1,4 @@
-"""Figures of the data themselves: with the fit, beside its remedy, or one feature at a time."""
+"""Figures of the data themselves: with the fit, or one feature at a time."""
 
 import math
 from collections.abc import Mapping
@@ -8,13 +8,14 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
-from slopewise.checks.finding import Evidence, Refit
+from slopewise.checks.finding import Evidence
+from slopewise.figures.feature_axis import FeatureAxis
 from slopewise.figures.panel import Line, Panel, Scale, ends_of
-from slopewise.figures.plotting import Plotted, on_axis
-from slopewise.formula.expressions import columns_of, evaluate, inverted
+from slopewise.figures.plotting import Plotted
+from slopewise.formula.expressions import evaluate
 from slopewise.model.course import Course
 from slopewise.model.model import Model
-from slopewise.narrative.quantities import coefficient_unit, rendered
+from slopewise.narrative.quantities import coefficient_unit
 from slopewise.pipeline.result import Result
 from slopewise.prediction.predicting import Batch, Predictor
 from slopewise.tables.chunks import Chunk
@@ -22,7 +23,7 @@ from slopewise.tables.columns import Key
 from slopewise.units.labels import with_unit
 
 MOST_COLOURS = 6
-_GRID, _BEYOND = 80, 0.12
+_BEYOND = 0.12
 
 
 def drawable(model: Model) -> tuple[str, Key | None] | None:
@@ -35,14 +36,14 @@ def drawable(model: Model) -> tuple[str, Key | None] | None:
     return numeric[0], next(iter(levels), None)
 
 
-def _curve(result: Result, grid: Array, at: Mapping[Key, int]) -> tuple[Array, Batch]:
+def curve(result: Result, grid: Array, at: Mapping[Key, int]) -> tuple[Array, Batch]:
     design = result.model.design
     key = next(key for key in design.features if key not in at)
     defined = np.all([np.isfinite(evaluate(base, {key: grid})) for base in design.bases], axis=0)
     values = {key: grid[defined], **{k: np.full(defined.sum(), level) for k, level in at.items()}}
     columns = {name: design.variables[name] for name in values}
     batch = Predictor(result, columns).along_fit(Chunk(values, range(defined.sum())))
-    return on_axis(design.variables[key], grid[defined]), batch
+    return grid[defined], batch
 
 
 def each_level(model: Model, category: Key | None) -> list[tuple[str, dict[Key, int]]]:
@@ -51,21 +52,18 @@ def each_level(model: Model, category: Key | None) -> list[tuple[str, dict[Key, 
     return [(name, {category: n}) for n, name in enumerate(model.design.levels[category])]
 
 
-def data_panel(plotted: Plotted) -> Panel:
+def data_panel(plotted: Plotted, *, to_zero: bool = False) -> Panel:
     result, model = plotted.result, plotted.result.model
     design, fit = model.design, f"R² {words.r_squared(result.r_squared)}"
     if not (shape := drawable(model)):
-        return _against_fitted(plotted, fit)
+        return replace(_against_fitted(plotted, fit), error_bars=plotted.error_bars)
     key, category = shape
-    low, high = model.ranges[key]
-    grid = np.linspace(low - _BEYOND * (high - low), high + _BEYOND * (high - low), _GRID)
-    for spline in range(len(design.splines)):
-        # Even steps would miss the bends where a skewed feature has most of its rows.
-        if (course := Course(model, spline)).column:
-            grid = np.union1d(grid, course.grid)
+    axis, ends = FeatureAxis.of(model, key), np.array(model.ranges[key])
+    grid = _grid(model, axis, ends_of(np.append(ends, [0.0] * (to_zero and axis.is_plain))))
     lines, bands = [], []
     for name, at in each_level(model, category):
-        x, batch = _curve(result, grid, at)
+        defined, batch = curve(result, grid, at)
+        x = axis.placed(defined)
         y, margins = batch.estimates, batch.mean_margins
         lines.append(Line("group" if category else "fit", x, y, name))
         bands.append((x, y - margins, y + margins))
@@ -78,12 +76,50 @@ def data_panel(plotted: Plotted) -> Panel:
     if category:
         codes = plotted.case.sample.measures.block.codes[category]
         groups = [design.levels[category][n] for n in codes]
-    x, across = plotted.along(key)
-    first, last = on_axis(design.variables[key], np.array([low, high])).tolist()
+        lines += _reversed_when_pooled(plotted, axis)
+    x, across = plotted.on_own_scale(key)
+    first, last = ends_of(axis.placed(ends)).tolist()
     up = plotted.target_scale()
     panel = Panel(title, across, up, plotted.points, x, plotted.observed, tuple(lines))
+    panel = replace(panel, error_bars=plotted.error_bars)
     caption = f"Band: {result.quoted.percent} interval for the mean. Grey: beyond the data."
     return replace(panel, bands=tuple(bands), seen=(first, last), groups=groups, caption=caption)
+
+
+def _grid(model: Model, axis: FeatureAxis, ends: Array) -> Array:
+    grid = axis.grid(ends, _BEYOND)
+    for spline in range(len(model.design.splines)):
+        # Even steps would miss the bends where a skewed feature has most of its rows.
+        if (course := Course(model, spline)).column:
+            grid = np.union1d(grid, course.grid)
+    return grid
+
+
+def _reversed_when_pooled(plotted: Plotted, axis: FeatureAxis) -> list[Line]:
+    """The one line through all the groups, if it slopes the other way (Simpson's paradox)."""
+    result, model = plotted.result, plotted.result.model
+    slope = next((c for c in result.coefficients if c.term == axis.term), None)
+    if not slope or (slope.alone or 0) * (slope.estimate or 0) >= 0:
+        return []
+    ends = np.array(model.ranges[axis.name])
+    heights = _alone(result, axis.term, axis.transformed(ends))
+    return [Line("before", axis.placed(ends), heights, "all rows pooled")]
+
+
+def _alone(result: Result, term: str, values: Array) -> Array:
+    """The heights of the line that has this term and no other."""
+    model, place = result.model, result.model.place_of[term]
+    centre = model.raw_root[0, place] / math.sqrt(model.mass) * np.sign(model.solution.root[0, 0])
+    slope = result.coefficients[place - model.design.first].alone or 0.0
+    return np.asarray(model.mean_target + slope * (values - centre))
+
+
+def pooled_panel(plotted: Plotted, found: Evidence) -> Panel | None:
+    """The groups' lines beside the pooled one, where that is the finding's change of sign."""
+    model = plotted.result.model
+    if not (shape := drawable(model)) or FeatureAxis.of(model, shape[0]).term != found.terms[0]:
+        return None
+    return replace(data_panel(plotted), bands=(), caption="")
 
 
 def _against_fitted(plotted: Plotted, fit: str) -> Panel:
@@ -101,38 +137,6 @@ def _against_fitted(plotted: Plotted, fit: str) -> Panel:
     return Panel(title, across, up, points, plotted.fitted, observed, (Line("fit", ends, ends),))
 
 
-def remedy_panel(plotted: Plotted, found: Evidence) -> Panel | None:
-    """The fit beside its refit, where both can be drawn as curves."""
-    result, refit = plotted.result, found.refit
-    shape = drawable(result.model)
-    if not shape or shape[1]:
-        return None
-    title = words.capitalised(rendered(found.headline, result.model))
-    panel = replace(data_panel(plotted), title=title, bands=(), caption="")
-    if not isinstance(refit, Refit) or not (theirs := drawable(refit.model)) or refit.unconverted:
-        adds = refit and set(refit.formula.features) > set(result.model.design.formula.features)
-        return None if adds else panel
-    lines, groups = [replace(panel.lines[0], name="as fitted")], None
-    name = "without the marked rows" if found.rows else words.shortened(refit.formula.text, 36)
-    x = plotted.values(shape[0])
-    if category := theirs[1]:
-        data = result.require_data()
-        wider = data.spares.add(data.table, category)
-        levels = (*wider.columns[category].levels, "")
-        groups = [levels[code] for code in wider.take(plotted.points.rows).values[category]]
-    ours, own = result.model.design.formula.target, refit.model.design.formula.target
-    for level, at in each_level(refit.model, category):
-        inside = x[np.array(groups) == level] if groups else x
-        if len(inside):
-            grid = np.linspace(inside.min(), inside.max(), _GRID)
-            grid, batch = _curve(Result.unchecked_fit(refit.model, result.setting), grid, at)
-            y = batch.estimates
-            if own != ours:
-                y = evaluate(ours, {columns_of(own)[0]: inverted(own, y)})
-            lines.append(Line("group" if level else "remedy", grid, y, level or name))
-    return replace(panel, lines=tuple(lines), groups=groups)
-
-
 def added_variable_panels(plotted: Plotted, term: str) -> list[Panel]:
     """A term alone, and beside it what is left of it and of the target with the others fixed."""
     model, rows = plotted.result.model, plotted.case.sample.measures
@@ -146,10 +150,9 @@ def added_variable_panels(plotted: Plotted, term: str) -> list[Panel]:
     slope, alone = coefficient.estimate or 0.0, coefficient.alone or 0.0
     label = plotted.term(term)[1].label if design.plain_column(term) else term
     up, points, ends, span = plotted.target_scale(), plotted.points, ends_of(raw), ends_of(left)
-    centre = model.raw_root[0, place] / math.sqrt(model.mass) * np.sign(model.solution.root[0, 0])
 
     title = f"{term} alone: slope {words.number(alone)}"
-    line = Line("fit", ends, model.mean_target + alone * (ends - centre))
+    line = Line("fit", ends, _alone(plotted.result, term, ends))
     observed = design.target.raw(rows.block.matrix.dense[-1])
     by_itself = Panel(title, Scale(label), up, points, raw, observed, (line,))
 
@@ -170,8 +173,8 @@ def pair_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     links = np.corrcoef([(values - values.min()) / np.ptp(values) for values, _ in drawn])
     first, second = np.unravel_index(np.abs(np.triu(links, 1)).argmax(), links.shape)
     (x, across), (y, up) = drawn[first], drawn[second]
-    title = f"{across.label} and {up.label} move together (correlation {links[first, second]:.3f})"
-    return Panel(title, across, up, plotted.points, x, y)
+    caption = f"Their correlation is {links[first, second]:.3f}."
+    return Panel("", across, up, plotted.points, x, y, caption=caption)
 
 
 def squares_panel(result: Result) -> Panel:

@@ -7,16 +7,22 @@ import numpy as np
 
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
-from slopewise.checks.finding import Evidence, Refit
+from slopewise.checks.finding import Evidence
 from slopewise.checks.rules import rule_for
 from slopewise.checks.search.rule import Figure
 from slopewise.errors import OutputError
-from slopewise.figures import data_panels, residual_panels
+from slopewise.figures import (
+    data_panels,
+    grouped_panels,
+    refit_panels,
+    residual_panels,
+    value_panels,
+)
 from slopewise.figures.curve_panels import curve_panels
 from slopewise.figures.panel import Line, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
+from slopewise.narrative.quantities import rendered
 from slopewise.pipeline.grouping import Grouped
-from slopewise.pipeline.result import Result, Rows
 
 KINDS = ("summary", "data", "residuals", "added-variable", "leverage", "quantile", "squares", "all")
 MOST_FEATURES, MOST_GROUPS = 4, 12
@@ -30,7 +36,7 @@ def panels(plotted: Plotted, kind: str) -> list[Panel]:
         shown = [p for f in found if f.level == "warning" for p in for_finding(plotted, f)][:1]
         term = features[0] if len(features) == 1 else ""
         residuals = residual_panels.residual_panel(plotted, term)
-        if shown and shown[0].up == plotted.target_scale() and data_panels.drawable(result.model):
+        if shown and shown[0].seen:
             return [shown[0], residuals]
         lead = curve_panels(plotted)[:1] or [data_panels.data_panel(plotted)]
         return [*lead, *(shown or [residuals])]
@@ -76,34 +82,57 @@ def _plain_terms(plotted: Plotted) -> list[str]:
 
 
 def for_finding(plotted: Plotted, found: Evidence) -> list[Panel]:
-    """Nothing, for a finding that no figure makes clearer."""
+    """Under its own headline, with only its own rows marked. Nothing, if no figure would help."""
+    figures = _figures(plotted, found)
+    drawn = (list(filter(None, figures[name]())) for name in rule_for(found.kind).figures)
+    shown: list[Panel] = next(filter(None, drawn), [])
+    model, rows = plotted.result.model, plotted.rows_of(found)
+    headline = rendered(found.headline, model, found.quotes)
+    if not headline.startswith((*found.terms, model.design.target_name)):
+        headline = words.capitalised(headline)
+    return [
+        replace(
+            panel,
+            title=headline if len(shown) == 1 else f"{headline}. {panel.title}",
+            points=panel.points and replace(panel.points, flagged=np.isin(panel.points.rows, rows)),
+        )
+        for panel in shown
+    ]
+
+
+def _figures(
+    plotted: Plotted, found: Evidence
+) -> dict[Figure, Callable[[], Sequence[Panel | None]]]:
     term = found.terms[0] if found.terms else ""
-    figures: dict[Figure, Callable[[], Sequence[Panel | None]]] = {
-        "refit": lambda: [data_panels.remedy_panel(plotted, found)],
+    return {
+        "data": lambda: [data_panels.data_panel(plotted)],
+        "refit": lambda: [refit_panels.refit_panel(plotted, found)],
+        "refit-to-zero": lambda: [refit_panels.refit_panel(plotted, found, to_zero=True)],
+        "misses": lambda: [refit_panels.misses_panel(plotted, found)],
+        "added": lambda: [refit_panels.left_out_panel(plotted, found)],
         "along-term": lambda: [residual_panels.residual_panel(plotted, term)],
         "along-fit": lambda: [residual_panels.residual_panel(plotted)],
         "leverage": lambda: [residual_panels.leverage_panel(plotted)],
-        "pair": lambda: [data_panels.pair_panel(plotted, found)],
+        "quantile": lambda: [residual_panels.quantile_panel(plotted)],
         "held-out": lambda: [residual_panels.held_out_panel(plotted)],
+        "pair": lambda: [data_panels.pair_panel(plotted, found)],
+        "pooled": lambda: [data_panels.pooled_panel(plotted, found)],
         "held-fixed": lambda: data_panels.added_variable_panels(plotted, term),
-        "by-group": lambda: [residual_panels.group_panel(plotted, found)],
-        "added": lambda: [_with_left_out(plotted, found)],
+        "own-part": lambda: (
+            data_panels.added_variable_panels(plotted, term)[1:]
+            if term in _plain_terms(plotted)
+            else []
+        ),
+        "by-group": lambda: [grouped_panels.cluster_panel(plotted, found)],
+        "by-season": lambda: [grouped_panels.season_panel(plotted, found)],
+        "interaction": lambda: [grouped_panels.interaction_panel(plotted, found)],
+        "pile": lambda: [value_panels.pile_panel(plotted, found)],
+        "limits": lambda: [value_panels.limits_panel(plotted)],
+        "coded": lambda: [value_panels.coded_panel(plotted, found)],
+        "to-zero": lambda: [value_panels.zero_panel(plotted)],
+        "error-bars": lambda: [value_panels.error_bars_panel(plotted)],
+        "kelvin": lambda: [value_panels.kelvin_panel(plotted, found)],
     }
-    drawn = (list(filter(None, figures[name]())) for name in rule_for(found.kind).figures)
-    return next(filter(None, drawn), [])
-
-
-def _with_left_out(plotted: Plotted, found: Evidence) -> Panel | None:
-    """The term with the column held fixed, from the refit on the same sample."""
-    data, refit, setting = plotted.result.require_data(), found.refit, plotted.result.setting
-    if not isinstance(refit, Refit) or setting.changes:
-        return None
-    table = data.spares.add(data.table, found.terms[0])
-    spec = replace(data.spec, formula=refit.formula, without=np.array(refit.without, np.int64))
-    rows = Rows(table, spec, refit.model, data.labels, data.spares, data.choice)
-    wider = Plotted(Result.unchecked_fit(refit.model, setting, rows))
-    panel = data_panels.added_variable_panels(wider, found.terms[1])[1]
-    return replace(panel, title=panel.title.replace("the others", f"{found.terms[0]} also"))
 
 
 def group_panels(grouped: Grouped) -> list[Panel]:

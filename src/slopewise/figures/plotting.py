@@ -8,7 +8,10 @@ from slopewise import words
 from slopewise.arrays import Array, scrambled
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case
+from slopewise.checks.finding import Evidence
+from slopewise.figures.feature_axis import FeatureAxis, on_axis
 from slopewise.figures.panel import Points, Scale
+from slopewise.formula.expressions import evaluate
 from slopewise.inference.index import FILE_ORDER
 from slopewise.narrative.quantities import target_unit
 from slopewise.pipeline.result import Result
@@ -16,13 +19,6 @@ from slopewise.tables.columns import Column, Key
 from slopewise.units.labels import axis_label
 
 _LABEL_LENGTH = 24
-
-
-def on_axis(column: Column, values: Array) -> Array:
-    if column.kind != "time":
-        return values
-    assert column.origin is not None
-    return column.origin / 1000 + values * column.days_a_unit * 86_400_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,33 @@ class Plotted:
         labels = self.case.labels(rows) or [""] * len(rows)
         names = [words.shortened(label, _LABEL_LENGTH) for label in labels]
         return Points(rows, names, flagged, sample.standout, self.result.model.totals.rows)
+
+    def rows_of(self, found: Evidence) -> tuple[int, ...]:
+        """Those that it names, or else those that the fit it quotes does without."""
+        if found.rows or not found.beside:
+            return found.rows
+        return tuple(np.setdiff1d(found.beside.without, self.case.spec.without).tolist())
+
+    @cached_property
+    def jitter(self) -> Array:
+        """Spreads the rows of one level across its column."""
+        return np.asarray((scrambled(self.points.rows) - 0.5) * 0.4)
+
+    def shares_below(self, values: Array) -> Array:
+        """For each row, the share of the whole table that comes before it in rising order."""
+        sample, rising = self.case.sample, values.argsort()
+        stands_for = np.where(sample.standout, 1, 1 / sample.rate)[rising]
+        shares = np.empty(len(values))
+        shares[rising] = (np.cumsum(stands_for) - stands_for / 2) / stands_for.sum()
+        return shares
+
+    @cached_property
+    def error_bars(self) -> Array | None:
+        if not (sigma := self.case.spec.sigma):
+            return None
+        sizes = np.broadcast_to(evaluate(sigma, self.case.sample.chunk.values), len(self.observed))
+        working = self.case.model.design.target.working_size(sizes)
+        return np.asarray(self.result.model.design.target.size(working))
 
     @cached_property
     def observed(self) -> Array:
@@ -76,29 +99,46 @@ class Plotted:
         name = "weighted residual" if self.result.setting.weights else "residual"
         return Scale(axis_label(name, target_unit(self.result.model.design)), is_residual=True)
 
+    def column(self, key: Key) -> tuple[Column, Array]:
+        """Any column of the table, used or not, in the sample's rows and the data's own units."""
+        case = self.case if key in self.case.sample.chunk.values else self.case.with_column(key)
+        return case.table.columns[key], case.sample.chunk.values[key]
+
     def values(self, key: Key) -> Array:
-        """A numeric column of the fit, in the fit's present units."""
-        return self.result.setting.restated(key, self.case.sample.chunk.values[key])
+        """A numeric column, in the fit's present units."""
+        return self.result.setting.restated(key, self.column(key)[1])
 
     def along(self, key: Key) -> tuple[Array, Scale]:
-        column = self.result.model.design.variables.get(key) or self.case.table.columns[key]
+        column = self.result.model.design.variables.get(key) or self.column(key)[0]
         if column.kind == "category":
             codes = self.case.sample.measures.block.codes[key]
-            jitter = (scrambled(self.points.rows) - 0.5) * 0.4
-            return codes + jitter, Scale(str(key), column.levels)
+            return codes + self.jitter, Scale(str(key), column.levels)
         if column.kind == "time":
             return on_axis(column, self.values(key)), Scale(str(key), is_time=True)
         return self.values(key), Scale(axis_label(str(key), column.unit))
 
-    def _is_numeric(self, key: Key) -> bool:
-        return self.case.table.columns[key].kind in ("number", "time")
+    def on_own_scale(self, name: str) -> tuple[Array, Scale]:
+        """As `term`, but a feature is drawn on the scale that the formula gives it."""
+        model = self.result.model
+        for key in model.design.features:
+            if isinstance(key, str) and key not in model.design.levels:
+                axis = FeatureAxis.of(model, key)
+                if name in (key, axis.term):
+                    return axis.placed(self.values(key)), axis.scale
+        return self.term(name)
+
+    def _is_numeric(self, name: str) -> bool:
+        known = name in self.case.table.columns or name in self.case.spares.names
+        return known and self.column(name)[0].kind in ("number", "time")
 
     def term(self, name: str) -> tuple[Array, Scale]:
         """A term of the fit by its name: a column, a transform of one, or the fitted value."""
         design = self.result.model.design
-        for key in (*design.features, *(k for k in self.case.table.columns if isinstance(k, str))):
-            if str(key) == name and (key in design.features or self._is_numeric(key)):
+        for key in design.features:
+            if str(key) == name:
                 return self.along(key)
+        if name and self._is_numeric(name):
+            return self.along(name)
         if name == FILE_ORDER:
             return self.points.rows, Scale(name)
         for base, values in enumerate(self.case.sample.measures.block.bases):

@@ -23,6 +23,7 @@ def sketch(panel: Panel, width: int, height: int = HEIGHT, *, about_zero: bool =
     labels |= {height // 2: "0"} if about_zero else {}
     margin = max(map(len, labels.values()))
     width = min(_WIDEST, width - margin - 4)
+    x = np.log(x) if panel.across.log else x
     columns = _cells(x, x.min(), x.max(), width)
     rows = height - 1 - _cells(y, low, high, height)
     counts = np.bincount(rows * width + columns, minlength=height * width).reshape(height, -1)

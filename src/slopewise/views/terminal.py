@@ -127,9 +127,8 @@ def residuals_of(result: Result) -> Residuals | None:
     panel = residual_panel(Plotted(result), term)
     assert panel.points is not None
     marked = " (× marks a flagged row)" if panel.points.flagged.any() else ""
-    return Residuals(
-        f"{words.capitalised(panel.up.label)} against {panel.across.label}{marked}", panel
-    )
+    across = panel.across.label + ", on a log scale" * panel.across.log
+    return Residuals(f"{words.capitalised(panel.up.label)} against {across}{marked}", panel)
 
 
 def show_residuals(page: Page, residuals: Residuals, height: int = HEIGHT) -> None:

@@ -57,4 +57,4 @@ def _from_scatter(model: Model, quoted: Covariance, ratio: float) -> str:
     return sentence + "."
 
 
-RULE = Rule("error-bars", from_model=_findings, mild=True)
+RULE = Rule("error-bars", from_model=_findings, figures=("error-bars",), mild=True)

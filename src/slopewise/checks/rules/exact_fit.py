@@ -31,4 +31,4 @@ def _findings(model: Model, quoted: Covariance) -> list[Evidence]:
     return [Evidence(RULE.kind, "warning", headline, sentence)]
 
 
-RULE = Rule("exact-fit", from_model=_findings, mild=True)
+RULE = Rule("exact-fit", from_model=_findings, figures=("data",), mild=True)

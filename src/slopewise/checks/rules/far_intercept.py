@@ -60,4 +60,4 @@ def _findings(model: Model, _: Covariance) -> list[Evidence]:
     return [Evidence(RULE.kind, "note", "the intercept is far from the data", phrase, tuple(far))]
 
 
-RULE = Rule("far-intercept", from_model=_findings)
+RULE = Rule("far-intercept", from_model=_findings, figures=("to-zero",))

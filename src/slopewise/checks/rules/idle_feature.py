@@ -61,4 +61,4 @@ def _report(_: Arbiter, idle: dict[Term, str]) -> Iterator[Evidence]:
     yield Evidence(RULE.kind, "note", "a term does not help", sentence, names)
 
 
-RULE = Rule("idle-feature", _report, _detect)
+RULE = Rule("idle-feature", _report, _detect, figures=("own-part",))

@@ -95,7 +95,7 @@ RULE = Rule(
         openings=partial(logged_target, "long-tail"),
         revealed=_described,
     ),
-    figures=("along-fit",),
+    figures=("quantile",),
     mild=True,
     shows="have a long tail",
 )

@@ -154,6 +154,6 @@ RULE = Rule(
     _detect,
     explains=_SYMPTOMS,
     comes_first=True,
-    figures=("along-fit",),
+    figures=("refit", "coded"),
     shows="fall into separate clumps",
 )

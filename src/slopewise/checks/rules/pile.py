@@ -133,7 +133,7 @@ RULE = Rule(
     _detect,
     explains=("outlier", "long-tail", "pattern", "uneven-spread"),
     accounts_for=_accounts_for,
-    figures=("along-fit",),
+    figures=("pile",),
     mild=True,
     shows="gather on a slant",
 )

@@ -20,7 +20,7 @@ from slopewise.checks.search.scene import Cause, Scene, Trial, nested_gains
 from slopewise.checks.timeline import FEWEST_ROWS
 from slopewise.formula.expressions import Name
 from slopewise.formula.tree import Factor, Season
-from slopewise.tables.columns import Column
+from slopewise.tables.columns import AsCategory, Column
 from slopewise.tables.seasons import levels_of, ticks_of
 
 # Its root mean square, as a share of the noise, at which it shows in a plot.
@@ -157,7 +157,10 @@ def _report(arbiter: Arbiter, cycles: list[Cycle]) -> Iterator[Evidence]:
         outcome = f" With {terms} added, ", claim.about_effects, "."
         level = "note" if claim.keeps_effects and first.size < _DOMINATES else "warning"
     headline = f"the data follow {cycle}"
-    yield Evidence(RULE.kind, level, headline, phrase, (time,), refit=refit, outcome=outcome)
+    parts = AsCategory(time, first.season)
+    yield Evidence(
+        RULE.kind, level, headline, phrase, (time,), refit=refit, outcome=outcome, split_by=parts
+    )
 
 
 RULE = Rule(
@@ -167,6 +170,6 @@ RULE = Rule(
     spare_rows=FEWEST_ROWS - 2,
     applies=lambda case: bool(case.timeline.time),
     mending=Mending(_mendable, _steps, shape=True),
-    figures=("along-term",),
+    figures=("by-season",),
     shows="repeat",
 )

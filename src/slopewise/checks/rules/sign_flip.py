@@ -44,4 +44,4 @@ def _findings(model: Model, quoted: Covariance) -> Iterator[Evidence]:
         yield Evidence(RULE.kind, "note", f"{name} changes sign", sentence, (name, feature))
 
 
-RULE = Rule("sign-flip", from_model=_findings, figures=("held-fixed",))
+RULE = Rule("sign-flip", from_model=_findings, figures=("pooled", "held-fixed"))

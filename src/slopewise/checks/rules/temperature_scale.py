@@ -26,4 +26,4 @@ def _findings(model: Model, _: Covariance) -> Iterator[Evidence]:
         yield Evidence(RULE.kind, "warning", headline, sentence, (name,))
 
 
-RULE = Rule("temperature-scale", from_model=_findings, comes_first=True)
+RULE = Rule("temperature-scale", from_model=_findings, comes_first=True, figures=("kelvin",))

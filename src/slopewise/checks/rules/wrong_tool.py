@@ -150,7 +150,7 @@ RULE = Rule(
     _detect,
     explains=("outlier", "long-tail", "pattern", "uneven-spread"),
     accounts_for=_accounts_for,
-    figures=("along-fit",),
+    figures=("limits",),
     mild=True,
     shows="run in stripes",
 )

@@ -20,15 +20,29 @@ if TYPE_CHECKING:
     from slopewise.model.model import Model
 
 Figure = Literal[
+    "data",
     "refit",
+    "refit-to-zero",
+    "misses",
+    "added",
     "along-term",
     "along-fit",
     "leverage",
-    "pair",
+    "quantile",
     "held-out",
+    "pair",
+    "pooled",
     "held-fixed",
-    "added",
+    "own-part",
     "by-group",
+    "by-season",
+    "interaction",
+    "pile",
+    "limits",
+    "coded",
+    "to-zero",
+    "error-bars",
+    "kelvin",
 ]
 
 

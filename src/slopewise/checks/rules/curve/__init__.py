@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise import words
 from slopewise.checks.case import Case
-from slopewise.checks.finding import Evidence, Gap
+from slopewise.checks.finding import Evidence, Gap, Level
 from slopewise.checks.rules.curve.bends import Bend, find_bend
 from slopewise.checks.rules.curve.cures import cures
 from slopewise.checks.rules.curve.shape import described
@@ -67,14 +67,15 @@ def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
     drivers = (f for bend in bends for f in bend.features if not isinstance(f, Fitted))
     terms = tuple(dict.fromkeys(driver.name(model.design) for driver in drivers))
     terms = terms or tuple(map(str, model.design.features))
+    level: Level = "note"
     if chance > _BY_LUCK:
         phrase.append(" It rests on few groups, and may be their luck.")
-        yield Evidence(RULE.kind, "note", headline, phrase, terms)
     elif first.matters:
-        yield Evidence(RULE.kind, "warning", headline, phrase, terms)
+        level = "warning"
     else:
         phrase.append(" That is real, but small beside the scatter.")
-        yield Evidence(RULE.kind, "note", headline, phrase, terms)
+    other_feature = terms[1] if len(first.features) == 2 else None
+    yield Evidence(RULE.kind, level, headline, phrase, terms, split_by=other_feature)
 
 
 def _doubtful(arbiter: Arbiter) -> bool:
@@ -116,7 +117,7 @@ RULE = Rule(
         shape=True,
         doubtful=_doubtful,
     ),
-    figures=("refit", "along-term"),
+    figures=("refit", "interaction", "along-term"),
     fault="curve",
     shows="bend",
 )

@@ -145,6 +145,6 @@ RULE = Rule(
         apart=lambda arbiter: arbiter.facts(Outliers.kind).apart,
         retold=_finding,
     ),
-    figures=("refit", "along-fit"),
+    figures=("refit", "misses", "along-fit"),
     fault="outlier",
 )
