@@ -40,14 +40,15 @@ def residual_panel(plotted: Plotted, term: str = "") -> Panel:
 def _residual_title(result: Result, term: str, names: set[str]) -> str:
     """`names` are the terms that the horizontal axis stands for."""
     where = f"along {term or 'the fitted values'}"
-    shapes = [found for found in result.findings if rule_for(found.kind).shows]
+    findings = result.diagnosis.findings if result.diagnosis else ()
+    shapes = [found for found in findings if rule_for(found.kind).shows]
     # What shows only once the rows are split, such as an interaction, may not show here.
     here = [f for f in shapes if names & set(f.terms or [""]) and not f.split_by]
-    warned = [found for found in result.findings if found.level == "warning"]
-    if shown := [found for found in here if found in warned or not warned]:
+    warned = [found for found in findings if found.level == "warning"]
+    if shown := [found for found in here if found.level == "warning" or not warned]:
         does = words.listed(rule_for(found.kind).shows for found in shown)
         return f"The residuals {does}{'' if warned else ' a little'} {where}"
-    if rows := sorted({row for found in result.findings for row in found.rows}):
+    if rows := sorted({row for found in findings for row in found.rows}):
         return f"The residuals {where}, with {name_rows(rows, None)} marked"
     if warned or any(names & set(found.terms) for found in shapes):
         return f"The residuals {where}"
