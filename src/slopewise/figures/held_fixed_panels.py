@@ -7,11 +7,12 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
-from slopewise.figures.data_panels import MOST_COLOURS
+from slopewise.figures.data_panels import MOST_COLOURS, alone_heights
+from slopewise.figures.feature_axis import FeatureAxis
 from slopewise.figures.panel import Line, Panel, Role, Scale, ends_of
-from slopewise.figures.plotting import Plotted, on_axis
-from slopewise.figures.slices import Slice
-from slopewise.formula.expressions import columns_of, evaluate
+from slopewise.figures.plotting import Plotted
+from slopewise.figures.slices import curve
+from slopewise.formula.expressions import columns_of, evaluate, inverted
 from slopewise.narrative.quantities import value_text
 from slopewise.tables.columns import Key
 
@@ -42,7 +43,8 @@ def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
     caption = _caption(plotted, companion, others, groups, len(settings))
     panel = replace(alone, title=title, lines=(*lines, *alone.lines), groups=groups)
     panel = replace(panel, caption=caption)
-    return _on_own_axis(panel, plotted, key) if design.plain_column(key) == place else panel
+    axis = FeatureAxis.of(model, key)
+    return _on_own_axis(panel, plotted, axis) if axis.term == term else panel
 
 
 def _alone(plotted: Plotted, term: str) -> Panel:
@@ -51,9 +53,9 @@ def _alone(plotted: Plotted, term: str) -> Panel:
     design, place = model.design, model.place_of[term]
     powers = design.columns[place].powers
     x = np.prod([design.axes[base].raw(rows.block.bases[base]) ** n for base, n in powers], axis=0)
-    centre = model.raw_root[0, place] / math.sqrt(model.mass) * np.sign(model.solution.root[0, 0])
-    slope, ends = plotted.result.coefficients[place - design.first].alone or 0, ends_of(x)
-    line = Line("before", ends, model.mean_target + slope * (ends - centre), f"{term} alone")
+    line = Line(
+        "before", ends_of(x), alone_heights(plotted.result, term, ends_of(x)), f"{term} alone"
+    )
     return Panel(
         "", Scale(term), plotted.target_scale(), plotted.points, x, plotted.observed, (line,)
     )
@@ -61,9 +63,10 @@ def _alone(plotted: Plotted, term: str) -> Panel:
 
 def _heights(plotted: Plotted, place: int, key: Key, held: dict[Key, float], x: Array) -> Array:
     """Of the fit where a term takes the values `x`, with all that is not `held` typical."""
-    model, along = plotted.result.model, Slice(plotted.result, key)
+    model = plotted.result.model
     typical = {other: _typical(plotted, other) for other in model.design.inputs}
-    batch, centre = (along.between(typical[key], typical[key], typical | h)[1] for h in (held, {}))
+    middle = np.array([typical.pop(key)])
+    batch, centre = (curve(plotted.result, middle, typical | at)[1] for at in (held, {}))
     height = batch.estimates[0]
     if model.design.absorbed:
         # The lines are those of an average group, which passes through the means.
@@ -73,12 +76,10 @@ def _heights(plotted: Plotted, place: int, key: Key, held: dict[Key, float], x: 
     return np.asarray(height + model.estimates[place] * (x - start))
 
 
-def _on_own_axis(panel: Panel, plotted: Plotted, key: Key) -> Panel:
-    """A time is counted in days or years, and drawn as dates."""
-    column = plotted.result.model.design.variables[key]
-    lines = tuple(replace(line, x=on_axis(column, line.x)) for line in panel.lines)
-    x, across = plotted.along(key)
-    return replace(panel, x=x, across=across, lines=lines)
+def _on_own_axis(panel: Panel, plotted: Plotted, axis: FeatureAxis) -> Panel:
+    """With dates, or on a logarithmic axis, instead of the term's own values."""
+    lines = tuple(replace(n, x=axis.placed(inverted(axis.base, n.x))) for n in panel.lines)
+    return replace(panel, x=axis.placed(plotted.values(axis.name)), across=axis.scale, lines=lines)
 
 
 def _typical(plotted: Plotted, key: Key) -> float:
