@@ -33,7 +33,9 @@ def calibration_panel(calibrated: Calibrated) -> Panel:
     marks = list(_unknowns(calibrated))[:MOST_UNKNOWNS]
     reach = ends_of(np.array([*seen, *(mark.x for mark in marks), *limits.values()]))
     wide = axis.is_plain and _is_wide(seen) and bool(reach[0] > 0)
-    grid, batch = curve(fit, np.geomspace(*reach, _STEPS) if wide else axis.grid(reach), {})
+    grid, batch = curve(
+        fit, np.geomspace(reach[0], reach[1], _STEPS) if wide else axis.grid(reach), {}
+    )
     x, y, margins = axis.placed(grid), batch.estimates, batch.mean_margins
     plotted = Plotted(fit) if fit.data else None
     log = wide and bool(y.min() > 0 and (not plotted or plotted.observed.min() > 0))

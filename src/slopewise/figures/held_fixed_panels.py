@@ -67,6 +67,8 @@ def _heights(plotted: Plotted, place: int, key: Key, held: dict[Key, float], x: 
     typical = {other: _typical(plotted, other) for other in model.design.inputs}
     middle = np.array([typical.pop(key)])
     batch, centre = (curve(plotted.result, middle, typical | at)[1] for at in (held, {}))
+    if not len(batch.chunk) or not len(centre.chunk):
+        return np.full(len(x), np.nan)
     height = batch.estimates[0]
     if model.design.absorbed:
         # The lines are those of an average group, which passes through the means.

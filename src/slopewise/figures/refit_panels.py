@@ -11,6 +11,7 @@ from slopewise.figures import data_panels
 from slopewise.figures.feature_axis import FeatureAxis
 from slopewise.figures.panel import Line, Panel, ends_of
 from slopewise.figures.plotting import Plotted
+from slopewise.figures.slices import curve
 from slopewise.formula.expressions import columns_of, evaluate, inverted
 from slopewise.pipeline.result import Result, Rows
 
@@ -55,7 +56,7 @@ def _refit_lines(
         inside = x[np.array(groups) == level] if groups else x
         if len(inside):
             grid = axis.grid(ends_of(np.append(inside, [0.0] * (to_zero and axis.is_plain))))
-            grid, batch = data_panels.curve(refitted, grid, at)
+            grid, batch = curve(refitted, grid, at)
             y = batch.estimates
             if theirs != ours:
                 y = evaluate(ours, {columns_of(theirs)[0]: inverted(theirs, y)})
