@@ -88,6 +88,8 @@ def data_panel(plotted: Plotted, *, to_zero: bool = False) -> Panel:
 
 def _grid(model: Model, axis: FeatureAxis, ends: Array) -> Array:
     grid = axis.grid(ends, _BEYOND)
+    if axis.is_plain and 0 in ends:
+        grid = np.union1d(grid, ends)  # The intercept is then exact.
     for spline in range(len(model.design.splines)):
         # Even steps would miss the bends where a skewed feature has most of its rows.
         if (course := Course(model, spline)).column:

@@ -6,7 +6,15 @@ import numpy as np
 
 from slopewise.arrays import Array
 from slopewise.figures.panel import Scale
-from slopewise.formula.expressions import Expression, Name, columns_of, evaluate, inverted, logged
+from slopewise.formula.expressions import (
+    Expression,
+    Name,
+    columns_of,
+    evaluate,
+    inverted,
+    logged,
+    spelled,
+)
 from slopewise.formula.tree import Factor
 from slopewise.model.model import Model
 from slopewise.tables.columns import Column
@@ -61,7 +69,7 @@ class FeatureAxis:
         if self.is_plain or self.is_log:
             return Scale(axis_label(self.name, self.column.unit), log=self.is_log)
         unit = f", with {self.name} in {self.column.unit}" if self.column.unit else ""
-        return Scale(self.term + unit)
+        return Scale(spelled(self.base, str) + unit)
 
     def transformed(self, values: Array) -> Array:
         return np.asarray(evaluate(self.base, {self.name: values}))

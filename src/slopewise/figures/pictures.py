@@ -107,11 +107,11 @@ def _figures(
     return {
         "data": lambda: [data_panels.data_panel(plotted)],
         "refit": lambda: [refit_panels.refit_panel(plotted, found)],
-        "refit-to-zero": lambda: [refit_panels.refit_panel(plotted, found, to_zero=True)],
         "misses": lambda: [refit_panels.misses_panel(plotted, found)],
         "added": lambda: [refit_panels.left_out_panel(plotted, found)],
         "along-term": lambda: [residual_panels.residual_panel(plotted, term)],
         "along-fit": lambda: [residual_panels.residual_panel(plotted)],
+        "spread": lambda: [residual_panels.spread_panel(plotted, term)],
         "leverage": lambda: [residual_panels.leverage_panel(plotted)],
         "quantile": lambda: [residual_panels.quantile_panel(plotted)],
         "held-out": lambda: [residual_panels.held_out_panel(plotted)],
@@ -129,7 +129,7 @@ def _figures(
         "pile": lambda: [value_panels.pile_panel(plotted, found)],
         "limits": lambda: [value_panels.limits_panel(plotted)],
         "coded": lambda: [value_panels.coded_panel(plotted, found)],
-        "to-zero": lambda: [value_panels.zero_panel(plotted)],
+        "to-zero": lambda: [value_panels.zero_panel(plotted, found)],
         "error-bars": lambda: [value_panels.error_bars_panel(plotted)],
         "kelvin": lambda: [value_panels.kelvin_panel(plotted, found)],
     }

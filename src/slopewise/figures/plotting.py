@@ -1,6 +1,6 @@
 """The sampled rows of a result on the scales that figures use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +24,7 @@ _LABEL_LENGTH = 24
 @dataclass(frozen=True)
 class Plotted:
     result: Result
+    _wider: dict[Key, Case] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def case(self) -> Case:
@@ -101,7 +102,9 @@ class Plotted:
 
     def column(self, key: Key) -> tuple[Column, Array]:
         """Any column of the table, used or not, in the sample's rows and the data's own units."""
-        case = self.case if key in self.case.sample.chunk.values else self.case.with_column(key)
+        if key not in self.case.sample.chunk.values and key not in self._wider:
+            self._wider[key] = self.case.with_column(key)
+        case = self._wider.get(key, self.case)
         return case.table.columns[key], case.sample.chunk.values[key]
 
     def values(self, key: Key) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise import special, words
+from slopewise.arrays import Array
 from slopewise.checks.case import name_rows
 from slopewise.checks.rules import rule_for
 from slopewise.figures.panel import Line, Panel, Scale, ends_of, smoothed
@@ -26,15 +27,30 @@ def residual_panel(plotted: Plotted, term: str = "") -> Panel:
     title = _residual_title(result, term, names)
     ends = ends_of(x) + (np.array([-0.3, 0.3]) if across.levels else 0)
     lines = [Line("guide", ends, np.zeros(2))]
-    ordinary = ~(plotted.points.standout | plotted.points.flagged)
     in_time = any(f.kind in ("dependence", "season") and term in f.terms for f in result.findings)
     if term and (in_time or term == plotted.case.spec.order) and len(x) <= 400:
         lines.append(Line("path", np.sort(x), y[x.argsort()]))
-    if across.log:
-        lines += [replace(n, x=np.exp(n.x)) for n in smoothed(np.log(x[ordinary]), y[ordinary])]
-    elif not across.levels:
-        lines += smoothed(x[ordinary], y[ordinary])
+    if not across.levels:
+        lines += _trend(plotted, x, y, across)
     return Panel(title, across, plotted.residual_scale, plotted.points, x, y, tuple(lines))
+
+
+def _trend(plotted: Plotted, x: Array, y: Array, across: Scale) -> list[Line]:
+    """A smoother of the ordinary rows, even on the axis."""
+    ordinary = ~(plotted.points.standout | plotted.points.flagged)
+    if not across.log:
+        return [*smoothed(x[ordinary], y[ordinary])]
+    return [replace(n, x=np.exp(n.x)) for n in smoothed(np.log(x[ordinary]), y[ordinary])]
+
+
+def spread_panel(plotted: Plotted, term: str) -> Panel:
+    """The residuals between two lines that follow their size."""
+    panel = residual_panel(plotted, term)
+    if panel.across.levels or not (size := _trend(plotted, panel.x, np.abs(panel.y), panel.across)):
+        return panel
+    edges = (replace(size[0], y=side * 2 * size[0].y.clip(0)) for side in (-1, 1))
+    caption = "The lines are twice the usual miss nearby."
+    return replace(panel, lines=(panel.lines[0], *edges), caption=caption)
 
 
 def _residual_title(result: Result, term: str, names: set[str]) -> str:

@@ -8,8 +8,9 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Evidence, Value, parts_of
 from slopewise.figures.data_panels import data_panel, drawable
-from slopewise.figures.panel import Line, Panel, Scale, ends_of
+from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
+from slopewise.figures.refit_panels import refit_panel
 from slopewise.formula.expressions import columns_of, evaluate, spelled
 from slopewise.model.conversion import misread_temperatures
 from slopewise.units.changes import change_of
@@ -48,11 +49,16 @@ def coded_panel(plotted: Plotted, found: Evidence) -> Panel:
     return Panel("", Scale("row"), up, plotted.points, plotted.points.rows, y)
 
 
-def zero_panel(plotted: Plotted) -> Panel | None:
-    """The fit drawn out to where its intercept is."""
-    shape = drawable(plotted.result.model)
-    panel = data_panel(plotted, to_zero=True) if shape else None
-    return panel if panel and panel.lines[0].x.min() <= 0 <= panel.lines[0].x.max() else None
+def zero_panel(plotted: Plotted, found: Evidence) -> Panel | None:
+    """The fit and any refit, drawn out to their intercepts."""
+    panel = refit_panel(plotted, found, to_zero=True)
+    if not panel or panel.across.is_time or panel.lines[0].x[0] * panel.lines[0].x[-1] > 0:
+        return None
+    reaching = (line for line in panel.lines if line.x[0] * line.x[-1] <= 0)
+    grain = 1e-9 * np.ptp(panel.y)
+    heights = [float(np.interp(0, line.x, line.y)) for line in reaching]
+    marks = (Mark(0, y, words.number(y if abs(y) > grain else 0)) for y in heights)
+    return replace(panel, marks=tuple(marks))
 
 
 def error_bars_panel(plotted: Plotted) -> Panel:

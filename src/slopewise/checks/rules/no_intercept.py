@@ -63,5 +63,5 @@ RULE = Rule(
     _detect,
     applies=lambda case: not case.model.design.constant,
     mending=Mending(lambda arbiter: arbiter.facts("no-intercept"), _steps),
-    figures=("refit-to-zero", "along-fit"),
+    figures=("to-zero", "refit", "along-fit"),
 )

@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 Figure = Literal[
     "data",
     "refit",
-    "refit-to-zero",
     "misses",
     "added",
     "along-term",
     "along-fit",
+    "spread",
     "leverage",
     "quantile",
     "held-out",

@@ -113,7 +113,7 @@ RULE = Rule(
         weightings,
         _logs,
     ),
-    figures=("along-term",),
+    figures=("spread",),
     mild=True,
     fault="uneven spread",
     shows="spread unevenly",
