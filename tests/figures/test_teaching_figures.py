@@ -63,11 +63,16 @@ def test_held_fixed_lines_are_parallel_beside_the_slope_alone():
     assert panel.groups == ["central = 0"] * 3 + ["central = 1"] * 3
 
 
-def test_held_fixed_draws_the_rows_as_they_are_beside_absorbed_effects():
-    table = mixed_table()
-    panel = slopewise.fit("y ~ x + z | g", table).plot("held-fixed").panels[0]
-    assert panel.y == pytest.approx(table["y"])
-    assert panel.title.startswith("Within each g")
+@pytest.mark.parametrize("formula", ["y ~ x + z | g", "y ~ 0 + x + z", "y ~ x + z + g"])
+def test_the_line_alone_is_the_best_one_for_the_points_drawn(formula):
+    panel = slopewise.fit(formula, mixed_table()).plot("held-fixed").panels[0]
+    columns = np.column_stack([panel.x, np.full(len(panel.x), "0 +" not in formula)])
+    assert straight(panel.lines[-1]) == tuple(np.linalg.lstsq(columns, panel.y, rcond=None)[0])
+
+
+def test_a_forecast_with_no_feature_is_refused():
+    with pytest.raises(slopewise.OutputError, match="nothing to draw"):
+        slopewise.fit("y ~ 1", FOUR).predict(FOUR).plot()
 
 
 def test_squares_add_up_to_the_sums():

@@ -81,7 +81,7 @@ def _together(grouped: Grouped) -> Panel:
             f"The slope of {term} is {words.number(slope.pooled)} pooled, "
             f"{'but' if flipped else 'and'} {words.number(slope.within)} within a {grouped.by}"
         )
-    said = ["Simpson's paradox."] * bool(flipped)
+    said = ["Simpson's paradox."] * bool(flipped) + ["Dashed: all rows pooled."]
     said += ["The other features are held fixed."] * (not _is_one_curve(grouped.pooled))
     if len(names) < len(grouped.groups):
         said.append(f"Lines for the first {len(names)} of {len(grouped.groups):,} groups.")

@@ -91,15 +91,17 @@ def _reversed_when_pooled(plotted: Plotted, axis: FeatureAxis) -> list[Line]:
     if not slope or (slope.alone or 0) * (slope.estimate or 0) >= 0:
         return []
     ends = np.array(model.ranges[axis.name])
-    heights = alone_heights(result, axis.term, axis.transformed(ends))
+    heights = _alone(result, axis.term, axis.transformed(ends))
     return [Line("before", axis.placed(ends), heights, "all rows pooled")]
 
 
-def alone_heights(result: Result, term: str, values: Array) -> Array:
+def _alone(result: Result, term: str, values: Array) -> Array:
     """The heights of the line that has this term and no other."""
     model, place = result.model, result.model.place_of[term]
     centre = model.raw_root[0, place] / math.sqrt(model.mass) * np.sign(model.solution.root[0, 0])
     slope = result.coefficients[place - model.design.first].alone or 0.0
+    if not model.design.has_intercept:
+        return slope * values
     return np.asarray(model.mean_target + slope * (values - centre))
 
 
@@ -141,7 +143,7 @@ def added_variable_panels(plotted: Plotted, term: str) -> list[Panel]:
     up, points, ends, span = plotted.target_scale(), plotted.points, ends_of(raw), ends_of(left)
 
     title = f"{term} alone: slope {words.number(alone)}"
-    line = Line("fit", ends, alone_heights(plotted.result, term, ends))
+    line = Line("fit", ends, _alone(plotted.result, term, ends))
     observed = design.target.raw(rows.block.matrix.dense[-1])
     by_itself = Panel(title, Scale(label), up, points, raw, observed, (line,))
 

@@ -14,6 +14,7 @@ from slopewise.figures.feature_axis import FeatureAxis
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.slices import curve
+from slopewise.formula.expressions import Name, logged
 from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.result import Result
 from slopewise.prediction.new_rows import new_table
@@ -65,10 +66,10 @@ class _Forecasting:
     @cached_property
     def key(self) -> Key:
         """The feature across: a number that varies, leaves its range, or else matters most."""
-        model, shares = self.result.model, self.result.own_shares
+        model, shares, rows = self.result.model, self.result.own_shares, self.rows
 
         def claim(key: Key) -> tuple[bool, bool, bool, float]:
-            values = self.rows.values[key]
+            values = rows.values[key]
             low, high = model.ranges.get(key, (-np.inf, np.inf))
             beyond = bool(values.min() < low or values.max() > high)
             return key in model.ranges, bool(np.ptp(values)), beyond, shares.get(str(key)) or 0
@@ -89,7 +90,9 @@ class _Forecasting:
         return design.target_name, target_unit(design)
 
     def panel(self) -> Panel:
-        up = Scale(axis_label(*self._target))
+        logarithm = logged(self.result.model.design.formula.target)
+        is_log = bool(logarithm and isinstance(logarithm[0], Name))
+        up = Scale(axis_label(*self._target), log=is_log)
         levels = self.result.model.design.variables[self.key].levels
         across = self.axis.scale if self.axis else Scale(str(self.key), levels)
         panel = Panel(self._title(), across, up, marks=tuple(self._marks(levels)))

@@ -1,15 +1,16 @@
 """A feature's slope alone, and its lines with the other features held fixed, in one frame."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from slopewise import words
 from slopewise.arrays import Array
-from slopewise.figures.data_panels import MOST_COLOURS, alone_heights
+from slopewise.figures.data_panels import MOST_COLOURS, added_variable_panels
 from slopewise.figures.feature_axis import FeatureAxis
-from slopewise.figures.panel import Line, Panel, Role, Scale, ends_of
+from slopewise.figures.panel import Line, Panel, ends_of
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.slices import curve
 from slopewise.formula.expressions import columns_of, evaluate, inverted
@@ -20,45 +21,28 @@ _QUANTILES = (1 / 6, 1 / 2, 5 / 6)
 
 
 def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
-    """For a term of one column, with a line for a few values of the feature that it hides."""
+    """For a plain term beside other features, with a line for a few values of one of those."""
     result, model = plotted.result, plotted.result.model
     design, place = model.design, model.place_of[term]
     key = columns_of(design.bases[design.columns[place].powers[0][0]])[0]
-    alone = _alone(plotted, term)
-    companion, ends = _companion(plotted, term, key), ends_of(alone.x)
-    groups, settings = _settings(plotted, companion)
-    role: Role = "group" if companion else "fit"
-    lines = [
-        Line(role, ends, _heights(plotted, place, key, held, ends), name)
-        for name, held in settings.items()
-    ]
-    coefficient = result.coefficients[place - design.first]
     others = [other for other in design.features if other != key]
-    within = f"Within each {words.listed(design.formula.absorbed)}, the"
+    alone, companion = added_variable_panels(plotted, term)[0], _companion(plotted, term, others)
+    (groups, settings), ends = _settings(plotted, companion), ends_of(alone.x)
+    lines = [
+        Line("group", ends, _heights(plotted, place, key, {companion: value}, ends), name)
+        for name, value in settings.items()
+    ]
+    lines.append(replace(alone.lines[0], role="before", name=f"{term} alone"))
+    coefficient = result.coefficients[place - design.first]
     title = (
-        f"{within if design.absorbed else 'The'} slope of {term} is "
-        f"{words.number(coefficient.alone)} alone, and {words.number(coefficient.estimate)} with "
-        f"{words.listed(others, 3) or 'the rest'} held fixed"
+        f"The slope of {term} is {words.number(coefficient.alone)} alone, and "
+        f"{words.number(coefficient.estimate)} with {words.listed(others, 3)} held fixed"
     )
-    caption = _caption(plotted, companion, others, groups, len(settings))
-    panel = replace(alone, title=title, lines=(*lines, *alone.lines), groups=groups)
-    panel = replace(panel, caption=caption)
+    caption = " ".join(_caption(plotted, companion, others, len(settings)))
+    panel = replace(alone, title=title, lines=tuple(lines), groups=groups, caption=caption)
     axis = FeatureAxis.of(model, key)
-    return _on_own_axis(panel, plotted, axis) if axis.term == term else panel
-
-
-def _alone(plotted: Plotted, term: str) -> Panel:
-    """The rows against a term, and its line alone, which passes through their means."""
-    model, rows = plotted.result.model, plotted.case.sample.measures
-    design, place = model.design, model.place_of[term]
-    powers = design.columns[place].powers
-    x = np.prod([design.axes[base].raw(rows.block.bases[base]) ** n for base, n in powers], axis=0)
-    line = Line(
-        "before", ends_of(x), alone_heights(plotted.result, term, ends_of(x)), f"{term} alone"
-    )
-    return Panel(
-        "", Scale(term), plotted.target_scale(), plotted.points, x, plotted.observed, (line,)
-    )
+    is_as_read = axis.term == term and not design.absorbed
+    return _on_own_axis(panel, plotted, axis) if is_as_read else panel
 
 
 def _heights(plotted: Plotted, place: int, key: Key, held: dict[Key, float], x: Array) -> Array:
@@ -92,7 +76,7 @@ def _typical(plotted: Plotted, key: Key) -> float:
     return model.means.get(key, 0)
 
 
-def _companion(plotted: Plotted, term: str, key: Key) -> Key | None:
+def _companion(plotted: Plotted, term: str, others: list[Key]) -> Key:
     """The feature that does most to part the two slopes, or else matters most."""
     result = plotted.result
     design = result.model.design
@@ -103,27 +87,24 @@ def _companion(plotted: Plotted, term: str, key: Key) -> Key | None:
         gap = sum(part.contribution or 0 for part in parts if part.term in {str(other), *names})
         return abs(gap), result.own_shares.get(str(other)) or 0
 
-    return max((other for other in design.features if other != key), key=claim, default=None)
+    return max(others, key=claim)
 
 
-def _settings(
-    plotted: Plotted, key: Key | None
-) -> tuple[list[str] | None, dict[str, dict[Key, float]]]:
-    """The name of each point's line, and for each line the value that is held."""
-    if key is None:
-        return None, {"held fixed": {}}
+def _settings(plotted: Plotted, key: Key) -> tuple[list[str], dict[str, float]]:
+    """The name of each point's line, if it has one, and the value that each line holds."""
     model = plotted.result.model
     if levels := model.design.levels.get(key):
         codes = plotted.case.sample.measures.block.codes[key]
         counts = np.bincount(codes)
         common = np.sort(np.argsort(-counts, kind="stable")[:MOST_COLOURS]).tolist()
         names = [words.level_of(key, level) for level in levels]
-        return [names[code] for code in codes], {names[code]: {key: code} for code in common}
+        groups = [names[code] if code in common else "" for code in codes]
+        return groups, {names[code]: code for code in common if counts[code]}
     values = plotted.values(key)
     chosen = _few_of(values)
     names = [f"{key} = {value_text(model, key, value)}" for value in chosen.tolist()]
     nearest = np.abs(values[:, None] - chosen).argmin(axis=1)
-    held = {name: {key: value} for name, value in zip(names, chosen.tolist(), strict=True)}
+    held = dict(zip(names, chosen.tolist(), strict=True))
     return [names[place] for place in nearest], held
 
 
@@ -135,14 +116,13 @@ def _few_of(values: Array) -> Array:
     return chosen if len(chosen) > 1 else distinct[[0, -1]]
 
 
-def _caption(
-    plotted: Plotted, companion: Key | None, others: list[Key], groups: list[str] | None, lines: int
-) -> str:
-    model, said = plotted.result.model, []
-    if companion in model.design.levels and len(set(groups or ())) > lines:
-        said.append(f"Lines for the {lines} commonest of {len(set(groups or ()))} levels.")
-    elif companion in model.ranges and len(np.unique(plotted.values(companion))) > lines:
-        said.append(f"A point has the colour of the nearest {companion}.")
+def _caption(plotted: Plotted, companion: Key, others: list[Key], lines: int) -> Iterator[str]:
+    design = plotted.result.model.design
+    if design.absorbed:
+        yield f"All within a {words.listed(design.formula.absorbed)}: their differences are removed."
+    if (levels := len(design.levels.get(companion, ()))) > lines:
+        yield f"Lines for the {lines} commonest of {levels} levels."
+    elif not levels and len(np.unique(plotted.values(companion))) > lines:
+        yield f"A point has the colour of the nearest {companion}."
     if rest := [other for other in others if other != companion]:
-        said.append(f"Held at a typical value: {words.listed(rest, 3)}.")
-    return " ".join(said)
+        yield f"Held at a typical value: {words.listed(rest, 3)}."

@@ -54,7 +54,8 @@ def panels(plotted: Plotted, kind: str) -> list[Panel]:
     if kind == "residuals":
         return [residual_panels.residual_panel(plotted, term) for term in ["", *features]]
     if kind == "held-fixed":
-        return [teaching_panels.held_fixed_panel(plotted, t) for t in _plain_terms(plotted)[:2]]
+        terms = _plain_terms(plotted)[:2] if len(features) > 1 else []
+        return [teaching_panels.held_fixed_panel(plotted, term) for term in terms]
     if kind == "added-variable":
         terms = _plain_terms(plotted)[:2]
         return [p for term in terms for p in data_panels.added_variable_panels(plotted, term)]
