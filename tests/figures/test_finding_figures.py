@@ -163,3 +163,9 @@ def test_a_line_forced_through_zero_is_drawn_to_zero():
     forced, free = figure_of(fit, "no-intercept").marks
     assert (forced.x, forced.label) == (0, "0")
     assert (free.x, free.y) == pytest.approx((0, 50), abs=3)
+
+
+def test_cells_with_a_plus_or_minus_have_error_bars():
+    data = {"x": [1, 2, 3, 4], "y": ["1.1 ± 0.1", "1.9 ± 0.2", "3.2 ± 0.3", "3.9 ± 0.4"]}
+    (panel,) = slopewise.fit("y ~ x", data).plot("data").panels
+    assert panel.error_bars == pytest.approx([0.1, 0.2, 0.3, 0.4])
