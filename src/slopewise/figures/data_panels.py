@@ -100,7 +100,7 @@ def _alone(result: Result, term: str, values: Array) -> Array:
     model, place = result.model, result.model.place_of[term]
     centre = model.raw_root[0, place] / math.sqrt(model.mass) * np.sign(model.solution.root[0, 0])
     slope = result.coefficients[place - model.design.first].alone or 0.0
-    if not model.design.has_intercept:
+    if not (model.design.has_intercept or model.design.absorbed):
         return slope * values
     return np.asarray(model.mean_target + slope * (values - centre))
 

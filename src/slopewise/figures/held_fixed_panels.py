@@ -119,7 +119,7 @@ def _few_of(values: Array) -> Array:
 def _caption(plotted: Plotted, companion: Key, others: list[Key], lines: int) -> Iterator[str]:
     design = plotted.result.model.design
     if design.absorbed:
-        yield f"All within a {words.listed(design.formula.absorbed)}: their differences are removed."
+        yield f"The differences in {words.listed(design.formula.absorbed)} are taken out of both."
     if (levels := len(design.levels.get(companion, ()))) > lines:
         yield f"Lines for the {lines} commonest of {levels} levels."
     elif not levels and len(np.unique(plotted.values(companion))) > lines:
