@@ -11,7 +11,7 @@ from slopewise.arrays import Array
 from slopewise.figures.panel import Scale
 from slopewise.views.style import FONT, LETTER, Spec, wrapped
 
-_MOST_LEVEL_LABELS, _SLANTED_PIXELS = 16, 170
+_MOST_LEVEL_LABELS, _SLANTED_PIXELS = 20, 170
 
 
 @dataclass(frozen=True)
