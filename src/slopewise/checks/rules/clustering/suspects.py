@@ -11,7 +11,7 @@ import numpy as np
 from slopewise.arrays import Array, Runs
 from slopewise.checks.case import Case
 from slopewise.checks.search.chance import surprise
-from slopewise.checks.search.scene import Trial
+from slopewise.checks.search.scene import Trial, mid_ranks
 from slopewise.errors import SlopewiseError
 from slopewise.inference.index import Index, groups_of
 from slopewise.model.level_sums import LevelSums, add_each
@@ -29,7 +29,7 @@ _EXPOSED_CHANCE = 0.3
 MANY_GROUPS, FEWEST_GROUPS = 12, 5
 _MOST_MISSING, _MOST_GROUPS_A_ROW, _EVEN_SIZES = 0.2, 0.8, 1.25
 # A number is a measurement, not a name, if a smooth curve in it has this share of the likeness.
-_SMOOTH = 0.5
+_SMOOTH, _FOLLOWS = 0.5, 0.8
 # A sample shows too few pairs from one group, so this many columns get a pass over the table.
 _MOST_TALLIED, _ROWS_TO_SHOW_PAIRS = 8, 2_000_000
 _CLIP = 3.0
@@ -122,7 +122,7 @@ def unused_columns(case: Case, residuals: Array, *, misfit: bool) -> Iterator[Su
         sets = any(count < FEWEST_GROUPS - 1 for count in terms)
         exposed = sets and tally.test(sum(terms))[1] >= -math.log(_EXPOSED_CHANCE)
         if (exposed or evidence >= -math.log(NOTE_CHANCE)) and _are_groups(
-            suspect, tally, by_group, numbered=numbers is not None
+            case, suspect, tally, by_group, numbered=numbers is not None
         ):
             yield replace(
                 suspect, evidence=evidence, numbered=numbers is not None, sets_a_feature=sets
@@ -182,9 +182,13 @@ def _tallied(measurer: Measurer, sizes: dict[AsGroups, int], chunk: Chunk) -> li
     return sums
 
 
-def _are_groups(suspect: Suspect, tally: Tally, by_group: list[Array], *, numbered: bool) -> bool:
+def _are_groups(
+    case: Case, suspect: Suspect, tally: Tally, by_group: list[Array], *, numbered: bool
+) -> bool:
     """Rather than kinds of row or a measurement, which would be a left-out column."""
     designed = is_in_runs(suspect.codes) or tally.rows.max() <= _EVEN_SIZES * tally.rows.min()
+    if not designed and suspect.groups >= MANY_GROUPS and _follows_target(case, suspect.codes):
+        return False
     if numbered:
         # The square of a feature, say, or its value in other units.
         if any((steps > 0).all() or (steps < 0).all() for steps in map(np.diff, by_group)):
@@ -194,6 +198,13 @@ def _are_groups(suspect: Suspect, tally: Tally, by_group: list[Array], *, number
     if suspect.groups < FEWEST_GROUPS:
         return designed and bool(by_group)
     return suspect.groups >= MANY_GROUPS or designed or bool(by_group)
+
+
+def _follows_target(case: Case, codes: Array) -> bool:
+    """Whether the levels' own order is the target's, as that of a grade or a part of it is."""
+    target = case.sample.measures.block.target[codes >= 0]
+    ranks = [mid_ranks(np.sort(values), values) for values in (codes[codes >= 0], target)]
+    return bool(np.ptp(target) and abs(np.corrcoef(ranks)[0, 1]) > _FOLLOWS)
 
 
 def is_in_runs(codes: Array) -> bool:
