@@ -10,9 +10,11 @@ from slopewise.arrays import Array
 from slopewise.caching import cached_property
 from slopewise.errors import OutputError
 from slopewise.figures.data_panels import MOST_COLOURS
-from slopewise.figures.panel import Line, Mark, Panel, Scale
+from slopewise.figures.feature_axis import FeatureAxis
+from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
-from slopewise.figures.slices import Slice
+from slopewise.figures.slices import curve
+from slopewise.formula.expressions import Name, logged
 from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.result import Result
 from slopewise.prediction.new_rows import new_table
@@ -64,10 +66,10 @@ class _Forecasting:
     @cached_property
     def key(self) -> Key:
         """The feature across: a number that varies, leaves its range, or else matters most."""
-        model, shares = self.result.model, self.result.own_shares
+        model, shares, rows = self.result.model, self.result.own_shares, self.rows
 
         def claim(key: Key) -> tuple[bool, bool, bool, float]:
-            values = self.rows.values[key]
+            values = rows.values[key]
             low, high = model.ranges.get(key, (-np.inf, np.inf))
             beyond = bool(values.min() < low or values.max() > high)
             return key in model.ranges, bool(np.ptp(values)), beyond, shares.get(str(key)) or 0
@@ -75,8 +77,10 @@ class _Forecasting:
         return max(model.design.features, key=claim)
 
     @cached_property
-    def slice(self) -> Slice:
-        return Slice(self.result, self.key, self.forecast.table.columns)
+    def axis(self) -> FeatureAxis | None:
+        """None where every feature is a category."""
+        model = self.result.model
+        return FeatureAxis.of(model, str(self.key)) if self.key in model.ranges else None
 
     @cached_property
     def _target(self) -> tuple[str, str | None]:
@@ -86,13 +90,18 @@ class _Forecasting:
         return design.target_name, target_unit(design)
 
     def panel(self) -> Panel:
-        up = Scale(axis_label(*self._target))
-        panel = Panel(self._title(), self.slice.scale, up, marks=tuple(self._marks()))
-        if self.key in self.result.model.ranges:
-            panel = self._with_lines(panel)
+        logarithm = logged(self.result.model.design.formula.target)
+        is_log = bool(logarithm and isinstance(logarithm[0], Name))
+        up = Scale(axis_label(*self._target), log=is_log)
+        levels = self.result.model.design.variables[self.key].levels
+        across = self.axis.scale if self.axis else Scale(str(self.key), levels)
+        panel = Panel(self._title(), across, up, marks=tuple(self._marks(levels)))
+        if self.axis:
+            panel = self._with_lines(panel, self.axis)
         if self.result.data:
             plotted = Plotted(self.result)
-            x, y = plotted.along(self.key)[0], self.forecast.in_own_units(plotted.observed)
+            x = plotted.on_own_scale(str(self.key))[0]
+            y = self.forecast.in_own_units(plotted.observed)
             # The rows belong to none of the new rows' lines, and so take none of their colours.
             groups = [""] * len(x) if len(panel.lines) > 1 else None
             panel = replace(panel, points=plotted.points, x=x, y=y, groups=groups)
@@ -120,9 +129,11 @@ class _Forecasting:
         title = f"At {where}, the predicted {name} is {self._amount(records[0])}"
         return title + ": an extrapolation" * beyond
 
-    def _marks(self) -> Iterator[Mark]:
-        records, xs = self._drawn[1], self.slice.on_axis(self.rows.values[self.key])
-        if levels := self.slice.scale.levels:
+    def _marks(self, levels: tuple[str, ...]) -> Iterator[Mark]:
+        records, xs = self._drawn[1], self.rows.values[self.key]
+        if self.axis:
+            xs = self.axis.placed(xs)
+        else:
             theirs = self.forecast.table.columns[self.key].levels
             xs = np.array([levels.index(theirs[code]) for code in xs])
         for x, record in zip(xs.tolist(), records, strict=True):
@@ -137,21 +148,21 @@ class _Forecasting:
         rows = zip(*(self.rows.values[key].tolist() for key in others), strict=True)
         return [dict(zip(others, row, strict=True)) for row in dict.fromkeys(rows)] or [{}]
 
-    def _with_lines(self, panel: Panel) -> Panel:
+    def _with_lines(self, panel: Panel, axis: FeatureAxis) -> Panel:
         seen, settings = np.array(self.result.model.ranges[self.key]), self._settings
-        reach = np.concatenate([seen, self.rows.values[self.key]])
-        low, high = reach.min() - _MARGIN * np.ptp(reach), reach.max() + _MARGIN * np.ptp(reach)
+        grid = axis.grid(ends_of(np.append(seen, self.rows.values[self.key])), _MARGIN)
         varying = [key for key in settings[0] if len({held[key] for held in settings}) > 1]
         lines: list[Line] = []
         bands: list[tuple[Array, Array, Array]] = []
         for held in settings if len(settings) <= MOST_COLOURS else ():
-            x, batch = self.slice.between(low, high, held)
+            defined, batch = curve(self.result, grid, held, self.forecast.table.columns)
+            x = axis.placed(defined)
             margins = np.outer([0, -1, 1], batch.mean_margins)
             y, *ends = self.forecast.in_own_units(batch.estimates + margins)
             name = ", ".join(self._stated(key, held[key]) for key in varying)
             lines.append(Line("group" if varying else "fit", x, y, name))
             bands += [(x, np.minimum(*ends), np.maximum(*ends))] * (not varying)
-        first, last = self.slice.on_axis(seen).tolist()
+        first, last = ends_of(axis.placed(seen)).tolist()
         return replace(panel, lines=tuple(lines), bands=tuple(bands), seen=(first, last))
 
     def _caption(self, panel: Panel) -> Iterator[str]:

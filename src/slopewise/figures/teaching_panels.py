@@ -12,7 +12,7 @@ from slopewise.figures.forecast_panels import forecast_panel
 from slopewise.figures.held_fixed_panels import held_fixed_panel
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of, on_shared_axes
 from slopewise.figures.plotting import Plotted
-from slopewise.figures.slices import Slice
+from slopewise.figures.slices import curve
 from slopewise.pipeline.result import Result
 
 __all__ = ["forecast_panel", "held_fixed_panel", "moved_panel", "quartet_panels", "squares_panels"]
@@ -27,7 +27,7 @@ def quartet_panels(fits: Mapping[str, Result]) -> list[Panel]:
     panels = []
     for name, each in zip(fits, plotted, strict=True):
         fit = each.result
-        x, batch = Slice(fit, key).between(low - 1, high + 1, {})
+        x, batch = curve(fit, np.array([low - 1, high + 1]), {})
         warned = [found.kind for found in fit.findings if found.level == "warning"]
         intercept, slope = (words.number(value, zeros=True) for value in fit.model.estimates)
         caption = f"y = {intercept} + {slope} x, R² {words.r_squared(fit.r_squared)}"

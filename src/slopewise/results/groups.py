@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from slopewise.figures.group_panels import group_panels
+from slopewise.figures.by_panels import group_panels
 from slopewise.files import PathLike, write_text
 from slopewise.narrative.answers import Answer, answer_if_possible, require_answers
 from slopewise.pipeline.converting import Wanted, convert
