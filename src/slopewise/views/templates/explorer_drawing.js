@@ -1,6 +1,6 @@
+// The plot: its grid, the lines with their squares, and the points with their row numbers.
 const byId = (id) => document.getElementById(id);
-const short = (value, digits = 3) => String(Number(value.toPrecision(digits)));
-const FRAME = { left: 62, right: 548, top: 10, bottom: 392 };
+const CROWD = 60; // Above this many points, dots are small and only flagged rows are numbered.
 
 function shape(parent, tag, attributes, text) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -9,96 +9,81 @@ function shape(parent, tag, attributes, text) {
   return parent.appendChild(node);
 }
 
-// An axis with room to drag into, and a round step that points snap to.
-function axisFor(values, from, to, room) {
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  const span = most - least || Math.abs(most) || 1;
-  const [low, high] = [least - room * span, most + room * span];
-  const power = 10 ** Math.floor(Math.log10((high - low) / 4));
-  const tick = power * [5, 2, 1].find((size) => (high - low) / (size * power) >= 4 || size === 1);
-  const step = 10 ** Math.floor(Math.log10((high - low) / 50));
-  const snap = (value) => Number((Math.round(value / step) * step).toPrecision(14));
-  const ticks = [];
-  for (let n = Math.ceil(low / tick); n * tick <= high && ticks.length < 20; n++) ticks.push(n * tick);
-  return {
-    low, high, step, ticks,
-    pixel: (value) => from + ((value - low) / (high - low)) * (to - from),
-    value: (pixel) => low + ((pixel - from) / (to - from)) * (high - low),
-    place: (value) => snap(Math.min(high - step, Math.max(low + step, value))),
-  };
+function clear(svg, width, height) {
+  svg.replaceChildren();
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
 }
 
-function drawFrame(plot, { across, up, start }) {
-  const { left, right, top, bottom } = FRAME;
-  plot.replaceChildren();
+function drawGrid(layer, { x: across, y: up, width }) {
+  let free = 0;
   for (const value of across.ticks) {
-    const x = across.pixel(value);
-    shape(plot, "line", { class: "grid", x1: x, x2: x, y1: top, y2: bottom });
-    shape(plot, "text", { x, y: bottom + 18, "text-anchor": "middle" }, short(value, 12));
+    const [x, half] = [across.pixel(value), widthOf([value]) / 2];
+    shape(layer, "line", { class: "grid", x1: x, x2: x, y1: up.from, y2: up.to });
+    if (x - half < free || x + half > width) continue;
+    shape(layer, "text", { x, y: up.from + 18, "text-anchor": "middle" }, inFull(value));
+    free = x + half + LETTER;
   }
   for (const value of up.ticks) {
     const y = up.pixel(value);
-    shape(plot, "line", { class: "grid", x1: left, x2: right, y1: y, y2: y });
-    shape(plot, "text", { x: left - 6, y: y + 4, "text-anchor": "end" }, short(value, 12));
+    shape(layer, "line", { class: "grid", x1: across.from, x2: across.to, y1: y, y2: y });
+    shape(layer, "text", { x: across.from - 6, y: y + 4, "text-anchor": "end" }, inFull(value));
   }
-  shape(plot, "text", { x: (left + right) / 2, y: bottom + 40, "text-anchor": "middle" }, start.x_label);
-  shape(plot, "text", { transform: `translate(12 ${bottom / 2}) rotate(-90)`, "text-anchor": "middle" }, start.y_label);
-  const [width, height] = [right - left, bottom - top];
-  const window = { x: left, y: top, width, height, viewBox: `${left} ${top} ${width} ${height}` };
-  return { lines: shape(plot, "svg", window), points: shape(plot, "g", {}), handles: shape(plot, "g", {}) };
 }
 
-function drawLines(layer, { across, up, points }, lines, squared) {
-  layer.replaceChildren();
-  for (const [x, y] of squared ? points : []) {
-    const [own, fitted] = [up.pixel(y), up.pixel(heightAt(squared, x))];
-    const side = Math.abs(own - fitted);
-    const left = across.pixel(x) - ((own < fitted) === (squared.slope > 0) ? side : 0);
-    shape(layer, "rect", { class: "square", x: left, y: Math.min(own, fitted), width: side, height: side });
+// A square's area is its point's part of the loss, so a heavier point has a larger one.
+function drawSquares(layer, frame, points, line) {
+  const typical = sumOver(points, () => 1) / points.length;
+  for (const point of points) {
+    const [x, own, fitted] = [frame.x.pixel(point.x), frame.y.pixel(point.y), frame.y.pixel(heightAt(line, point.x))];
+    const side = Math.abs(own - fitted) * Math.sqrt(massOf(point) / typical);
+    const above = own < fitted;
+    const corner = { x: above === line.slope > 0 ? x - side : x, y: above ? fitted - side : fitted };
+    shape(layer, "rect", { class: "square", ...corner, width: side, height: side });
+    shape(layer, "line", { class: "stem", x1: x, x2: x, y1: own, y2: fitted });
   }
-  for (const [name, line] of Object.entries(lines)) {
-    if (!line) continue;
+}
+
+function drawLines(layer, frame, points, lines, squared) {
+  const { x: across, y: up } = frame;
+  const box = { x: across.from, y: up.to, width: across.to - across.from, height: up.from - up.to };
+  const clipped = shape(layer, "svg", { ...box, viewBox: Object.values(box).join(" ") });
+  for (const { kind, line } of lines) {
+    const group = shape(clipped, "g", { class: kind });
+    if (squared) drawSquares(group, frame, points, line);
     const [y1, y2] = [across.low, across.high].map((x) => up.pixel(heightAt(line, x)));
-    shape(layer, "line", { class: name, x1: FRAME.left, x2: FRAME.right, y1, y2 });
+    shape(group, "line", { class: "line", x1: across.from, x2: across.to, y1, y2 });
   }
 }
 
-// The circles are kept, not drawn anew, so that a drag or the keyboard's focus stays with them.
-function drawMovable(layer, { across, up }, kind, places, radius) {
-  while (layer.children.length > places.length) layer.lastChild.remove();
-  places.forEach(([x, y], n) => {
-    const node = layer.children[n] ?? shape(layer, "circle", { class: kind, tabindex: 0, role: "button", "data-place": n });
-    const attributes = { cx: across.pixel(x), cy: up.pixel(y), r: radius(n), "aria-label": `${kind} ${n + 1} at ${x}, ${y}` };
-    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  });
-}
-
-function drawResiduals(svg, { across, points }, line) {
-  svg.replaceChildren();
-  if (!line) return;
-  const misses = points.map(([x, y]) => y - heightAt(line, x));
-  const rounding = 1e-12 * Math.max(...points.map(([, y]) => Math.abs(y)));
-  const largest = Math.max(...misses.map(Math.abs));
-  const reach = largest > rounding ? largest : 1;
-  shape(svg, "text", { x: 0, y: 12 }, "Residuals (observed − fitted) against x");
-  shape(svg, "line", { class: "zero", x1: 50, x2: 355, y1: 95, y2: 95 });
-  for (const side of [-1, 0, 1]) {
-    shape(svg, "text", { x: 44, y: 99 - 62 * side, "text-anchor": "end" }, short(side * reach, 2));
+function drawPoints(layer, frame, { points, handles, chosen }, leverage) {
+  const dotOf = (point, r) => ({ point, cx: frame.x.pixel(point.x), cy: frame.y.pixel(point.y), r });
+  const least = points.length > CROWD ? 3 : 4.5;
+  const dots = points.map((point, n) => dotOf(point, least + 8 * (leverage?.[n] ?? 0)));
+  for (const { point, ...circle } of [...dots, ...handles.map((handle) => dotOf(handle, 9))]) {
+    shape(layer, "circle", { class: handles.includes(point) ? "handle" : "point", ...circle });
+    if (point === chosen) shape(layer, "circle", { class: "ring", ...circle, r: circle.r + 3 });
   }
-  points.forEach(([x], n) => {
-    const cx = 50 + (305 * (x - across.low)) / (across.high - across.low);
-    shape(svg, "circle", { class: "dot", cx, cy: 95 - (62 * misses[n]) / reach, r: points.length > 60 ? 2 : 4 });
-  });
+  drawRowNumbers(layer, frame, dots, chosen);
 }
 
-function drawAreas(svg, areas) {
-  svg.replaceChildren();
-  const largest = Math.max(...areas.map(({ loss }) => loss)) || 1;
-  shape(svg, "text", { x: 0, y: 12 }, "Sum of squared errors, as an area");
-  areas.forEach(({ name, loss, fill }, n) => {
-    const side = Math.max(1, 80 * Math.sqrt(loss / largest));
-    shape(svg, "rect", { x: 122 * n, y: 102 - side, width: side, height: side, fill, opacity: 0.75 });
-    shape(svg, "text", { x: 122 * n, y: 118 }, name);
-    shape(svg, "text", { x: 122 * n, y: 134 }, short(loss < 1e-20 * largest ? 0 : loss, 4));
-  });
+const overlap = (one, other) =>
+  Math.abs(one.x - other.x) < (one.width + other.width) / 2 && Math.abs(one.y - other.y) < (one.height + other.height) / 2;
+
+// Each goes on the first side of its dot that is free, and is left off where none is.
+function drawRowNumbers(layer, frame, dots, chosen) {
+  const taken = dots.map(({ cx, cy, r }) => ({ x: cx, y: cy, width: 2 * r, height: 2 * r }));
+  const rank = ({ point }) => 2 * (point === chosen) + point.flagged;
+  const numbered = dots.filter((dot) => dots.length <= CROWD || rank(dot)).sort((one, other) => rank(other) - rank(one));
+  const isFree = (box) =>
+    box.x - box.width / 2 > frame.x.from && box.x + box.width / 2 < frame.x.to && !taken.some((other) => overlap(box, other));
+  for (const { point, cx, cy, r } of numbered) {
+    const text = String(point.row ?? "new");
+    const [width, height] = [LETTER * text.length, 12];
+    const [aside, over] = [r + 5 + width / 2, r + 4 + height / 2];
+    const sides = [[aside, 0], [-aside, 0], [0, -over], [0, over], [aside, -6], [aside, 6], [-aside, -6], [-aside, 6]];
+    const box = sides.map(([dx, dy]) => ({ x: cx + dx, y: cy + dy, width, height })).find(isFree);
+    if (!box) continue;
+    taken.push(box);
+    shape(layer, "text", { class: "row", x: box.x, y: box.y + 4.5, "text-anchor": "middle" }, text);
+  }
 }
