@@ -1,5 +1,6 @@
 """A real browser with the network off."""
 
+import os
 import shutil
 
 import pytest
@@ -10,10 +11,14 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on PATH")
+    """Chromium, unless SLOPEWISE_FIREFOX is the path of a Firefox."""
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=QUIET)
+        if program := os.environ.get("SLOPEWISE_FIREFOX"):
+            yield driver.firefox.launch(executable_path=program, channel="moz-firefox")
+        elif program := shutil.which("chromium") or shutil.which("chromium-browser"):
+            yield driver.chromium.launch(executable_path=program, args=QUIET)
+        else:
+            pytest.skip("Chromium is not on PATH")
 
 
 @pytest.fixture
@@ -35,3 +40,9 @@ def visit(browser, tmp_path):
     yield opened
     context.close()
     assert not problems
+
+
+@pytest.fixture
+def chromium_only(browser):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Playwright has no touch, dark mode, downloads or Back in a stock Firefox")

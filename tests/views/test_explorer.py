@@ -8,6 +8,7 @@ from helpers import estimates
 
 import slopewise
 
+chromium_only = pytest.mark.usefixtures("chromium_only")
 PHONE = {"width": 360, "height": 640}
 WEIGHTED = {
     "x": [1, 2, 3, 4, 5, 6, 7],
@@ -77,8 +78,6 @@ def drag(page, start, end):
 
 
 def swipe(page, start, end):
-    if page.context.browser.browser_type.name != "chromium":
-        pytest.skip("Only Chromium can be sent a moving finger")
     send = page.context.new_cdp_session(page).send
     for step, (x, y) in enumerate(np.linspace(start, end, 6)):
         kind = "touchMove" if step else "touchStart"
@@ -97,9 +96,7 @@ def downloaded(page):
     return download.value.path()
 
 
-@pytest.mark.parametrize("move", [drag, swipe])
-def test_a_drag_moves_the_line_and_is_undone_at_once(any_page, move):
-    page = any_page
+def assert_moves_the_line_and_is_undone_at_once(page, move):
     assert numbers(page) == ["1.4", "0.98"]
     third, last = centres(page)[2:]
     move(page, last, last + np.array([0, 1.5 * (last[1] - third[1])]))
@@ -108,6 +105,15 @@ def test_a_drag_moves_the_line_and_is_undone_at_once(any_page, move):
     page.click("#undo")
     assert numbers(page) == ["1.4", "0.98"]
     assert page.locator("#verdict.verdict").count() == 1
+
+
+def test_a_drag_by_mouse(any_page):
+    assert_moves_the_line_and_is_undone_at_once(any_page, drag)
+
+
+@chromium_only
+def test_a_drag_by_finger(any_page):
+    assert_moves_the_line_and_is_undone_at_once(any_page, swipe)
 
 
 def test_a_press_takes_the_nearest_point_and_leaves_it_there(any_page):
@@ -142,6 +148,7 @@ def test_only_a_click_adds_a_point(page):
     assert centres(page)[4] == pytest.approx(spot, abs=5)
 
 
+@chromium_only
 def test_a_swipe_scrolls(page):
     spot = empty_spot(on_a_phone(page))
     swipe(page, spot, spot - [0, 120])
@@ -149,6 +156,7 @@ def test_a_swipe_scrolls(page):
     assert len(centres(page)) == 4
 
 
+@chromium_only
 def test_targets_are_finger_sized(page):
     on_a_phone(page).touchscreen.tap(*centres(page)[0] + [21, 0])
     assert page.inner_text("#chosen") == "Row 1: x = 1, y = 2"
@@ -205,6 +213,7 @@ def test_the_plot_is_one_tab_stop_and_the_choice_outlasts_it(page):
     assert sorted(page.locator("text.row").all_text_contents()) == ["1", "3", "4"]
 
 
+@chromium_only
 def test_after_back_the_menu_names_the_points_shown(page, tmp_path):
     page.select_option("#start", "Anscombe II")
     (tmp_path / "other.html").write_text("<!doctype html>Elsewhere")
@@ -234,6 +243,7 @@ def test_text_on_a_phone_is_readable_whole_and_apart(visit, size):
         assert (np.minimum(one, other)[2:] - np.maximum(one, other)[:2]).min() < 0.5
 
 
+@chromium_only
 def test_dark_mode(page):
     page.emulate_media(color_scheme="dark")
     light = {".point": "fill", "#plot text": "fill", "#reset": "color"}
@@ -242,6 +252,7 @@ def test_dark_mode(page):
         assert (int(colour[4:].split(",")[0]) > 128) == (selector in light)
 
 
+@chromium_only
 def test_the_explorer_agrees_with_python_on_random_points(page):
     corners = boxes(page, "#plot").reshape(2, 2)
     for shares in np.random.default_rng(0).uniform(0.15, 0.85, (12, 2)):
@@ -258,9 +269,18 @@ def test_the_line_is_the_fit_whose_verdict_is_shown(visit, options):
     assert page.locator("#verdict.verdict").count() == 1
 
 
+@chromium_only
 def test_weights_and_counts_go_with_the_download(visit):
     page = visit(exploring(WEIGHTED, weights="w", counts="n"))
     page.click("#add")
     assert "--weights row_weight --counts row_count" in page.inner_text("#verdict")
     fit = slopewise.fit("y ~ x", downloaded(page), weights="row_weight", counts="row_count")
     assert_shows(page, fit)
+
+
+def test_a_large_table_is_sampled_and_has_no_verdict(visit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 600))
+    page = visit(exploring({"x": x, "y": x + noise}))
+    assert len(centres(page)) == 500
+    assert "A random 500 of your 600 rows" in page.inner_text("#message")
+    assert page.locator("#verdict.verdict").count() == 0

@@ -39,5 +39,5 @@ function frameFor(start, width) {
   const few = start.points.length <= 5;
   const [across, up] = [rangeFor(start.frame.x, few ? 0.5 : 0.12), rangeFor(start.frame.y, few ? 1.2 : 0.15)];
   const height = Math.min(440, Math.round(1.05 * width));
-  return { width, height, x: axisFor(across, widthOf(up.ticks) + 8, width - 1), y: axisFor(up, height - 22, 8) };
+  return { width, height, x: axisFor(across, widthOf(up.ticks) + 8, width - 1), y: axisFor(up, height - 27, 8) };
 }

@@ -20,7 +20,7 @@ function drawGrid(layer, { x: across, y: up, width }) {
     const [x, half] = [across.pixel(value), widthOf([value]) / 2];
     shape(layer, "line", { class: "grid", x1: x, x2: x, y1: up.from, y2: up.to });
     if (x - half < free || x + half > width) continue;
-    shape(layer, "text", { x, y: up.from + 18, "text-anchor": "middle" }, inFull(value));
+    shape(layer, "text", { x, y: up.from + 23, "text-anchor": "middle" }, inFull(value));
     free = x + half + LETTER;
   }
   for (const value of up.ticks) {
