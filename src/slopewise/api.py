@@ -221,7 +221,7 @@ def lesson(
 ) -> None:
     """Write the lesson page, with `data` in its examples and questions if it is given."""
     from slopewise.teaching.lesson import material
-    from slopewise.views.pages import lesson_page
+    from slopewise.views.lesson_page import lesson_page
 
     found = material(data, formula, options)
     write_text(path, lesson_page(found), found.line.inputs)

@@ -10,17 +10,15 @@ from markupsafe import Markup
 
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
-from slopewise.figures import data_panels, pictures
+from slopewise.figures import pictures
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
-from slopewise.figures.residual_panels import residual_panel
 from slopewise.narrative.parts import Finding
 from slopewise.narrative.reading import Reading
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
-from slopewise.teaching.exploring import Start, starts
-from slopewise.teaching.lesson import Material
+from slopewise.teaching.exploring import Start
 from slopewise.views import grids, means, terminal, worked
 from slopewise.views.brief import Brief
 from slopewise.views.documents import plain
@@ -125,19 +123,3 @@ def group_page(grouped: Grouped) -> str:
 
 def explorer_page(from_points: list[Start]) -> str:
     return _render("explore.html", starts=from_points)
-
-
-def lesson_page(material: Material) -> str:
-    line, moved = Plotted(material.line), Plotted(material.moved)
-    quartet = [pictures.panels(Plotted(fit), "summary")[0] for fit in material.quartet.values()]
-    figures = {
-        "line": data_panels.data_panel(line),
-        "held": data_panels.added_variable_panels(Plotted(material.several), material.gap.term),
-        "squares": data_panels.squares_panel(material.worked.fit),
-        "residuals": residual_panel(line, material.x),
-        "moved": data_panels.data_panel(moved),
-        "quartet": quartet,
-    }
-    own = material.line if material.own else None
-    context = {"starts": starts(own), "steps": worked.steps(material.worked), "figures": figures}
-    return _render("lesson.html", m=material, line=line, moved=moved, **context)
