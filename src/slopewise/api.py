@@ -195,14 +195,20 @@ def work(
     *,
     line: str | None = None,
     flip_sign: bool = False,
+    fractions: bool = False,
+    convert: Units = None,
     **options: Unpack[Options],
 ) -> WorkedTable:
-    """The computation by hand. `line` judges another line; `flip_sign` uses fitted − observed."""
+    """The computation by hand, in decimals or `fractions`, and in the units of `convert`.
+
+    `line` judges another line; `flip_sign` uses fitted − observed.
+    """
     from slopewise.results.worked import WorkedTable
     from slopewise.teaching import working
 
-    result = fit_data(data, formula, {**options, "checks": False})
-    return WorkedTable.of(working.work(result, line, flip=flip_sign))
+    options["checks"] = False
+    result = fit(formula, data, convert=convert, **options)
+    return WorkedTable.of(working.work(result, line, flip=flip_sign, fractions=fractions))
 
 
 def explore(
@@ -217,11 +223,11 @@ def explore(
 
 
 def lesson(
-    path: PathLike, formula: str | None = None, data: Any = None, **options: Unpack[Options]
+    path: PathLike, formula: str | None = None, data: Any = None, *, flip_sign: bool = False, **options: Unpack[Options]
 ) -> None:
-    """Write the lesson page, with `data` in its examples and questions if it is given."""
+    """Write the lesson page, with `data` in each section that it can serve."""
     from slopewise.teaching.lesson import material
     from slopewise.views.lesson_page import lesson_page
 
-    found = material(data, formula, options)
-    write_text(path, lesson_page(found), found.line.inputs)
+    found = material(data, formula, options, flip=flip_sign)
+    write_text(path, lesson_page(found), found.inputs)

@@ -15,14 +15,16 @@ OptionalData = Annotated[
 ]
 
 _LINE = "Judge this line instead of the best one, such as '1 + 1.2*x' or 6."
+_FLIP_SIGN = o.option("flip_sign", bool, None, "Take a residual as fitted minus observed.")
 _WORKING = (
     o.option("line", str, "EXPR", _LINE),
-    o.option("flip_sign", bool, None, "Take a residual as fitted minus observed."),
+    _FLIP_SIGN,
+    o.option("fractions", bool, None, "Show exact fractions instead of rounded decimals."),
     o.option("format", str, "KIND", "text (the default), markdown or latex."),
 )
 
 
-@o.with_options(*_WORKING, o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+@o.with_options(*_WORKING, o.OUTPUT, *o.ROWS, o.CONVERT, o.JSON, *o.FILE)
 def work(
     arguments: Annotated[list[str], typer.Argument(metavar="DATA FORMULA")], **given: Any
 ) -> None:
@@ -35,10 +37,10 @@ def work(
     """
     data, formula = o.data_and_formula(arguments)
     check_outputs(given, data or ())
+    own = {name: given[name] for name in ("line", "flip_sign", "fractions")}
+    own["convert"] = o.pairs("convert", given["convert"])
     with long_work():
-        table = slopewise.work(
-            formula, data, line=given["line"], flip_sign=given["flip_sign"], **o.keywords(given)
-        )
+        table = slopewise.work(formula, data, **own, **o.keywords(given))
     formats = {"text": lambda: f"{table}\n", "markdown": table.to_markdown, "latex": table.to_latex}
     suffix = (given["output"] or "").rpartition(".")[2]
     by_suffix = {"md": "markdown", "tex": "latex"}.get(suffix, "text")
@@ -52,12 +54,12 @@ def work(
         finish([] if given["output"] else [render()], given)
 
 
-def _write_page(name: str, arguments: list[str] | None, given: o.Given) -> None:
+def _write_page(name: str, arguments: list[str] | None, given: o.Given, **own: Any) -> None:
     data, formula = o.data_and_formula(arguments)
     given["output"] = given["output"] or f"{name}.html"
     check_outputs(given, data or ())
     with long_work():
-        getattr(slopewise, name)(given["output"], formula, data, **o.keywords(given))
+        getattr(slopewise, name)(given["output"], formula, data, **own, **o.keywords(given))
     finish([as_json({"output": given["output"]})] if given["json"] else [], given)
 
 
@@ -73,7 +75,7 @@ def explore(arguments: OptionalData = None, **given: Any) -> None:
     _write_page("explore", arguments, given)
 
 
-@o.with_options(o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+@o.with_options(_FLIP_SIGN, o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
 def lesson(arguments: OptionalData = None, **given: Any) -> None:
     """Write a lesson on reading a fit, with questions and hidden answers.
 
@@ -82,7 +84,7 @@ def lesson(arguments: OptionalData = None, **given: Any) -> None:
       slopewise lesson
       slopewise lesson class.csv "height ~ arm_span + age" -o lesson.html
     """
-    _write_page("lesson", arguments, given)
+    _write_page("lesson", arguments, given, flip_sign=given["flip_sign"])
 
 
 @o.with_options(o.JSON)

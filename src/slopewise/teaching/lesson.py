@@ -1,126 +1,214 @@
-"""The fits behind the lesson: built-in ones, or a teacher's own wherever they can serve."""
+"""The examples behind the lesson, and the sums that it works from them."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from slopewise import words
 from slopewise.caching import cached_property
-from slopewise.errors import FitError
 from slopewise.figures.plotting import Plotted
-from slopewise.formula.expressions import Name
-from slopewise.formula.terms import Formula
-from slopewise.formula.tree import Factor
-from slopewise.narrative.parts import ExplainedGap
-from slopewise.narrative.summaries import explain_gap
-from slopewise.pipeline.binding import bind
-from slopewise.pipeline.converting import convert
-from slopewise.pipeline.fitting import fit_bound, fit_data
-from slopewise.pipeline.request import Request
+from slopewise.model.submodels import paths
+from slopewise.narrative.quantities import target_unit, value_text
+from slopewise.pipeline.fitting import fit_data
 from slopewise.pipeline.result import Result
-from slopewise.prediction.new_rows import new_table
-from slopewise.prediction.predictions import Forecast, Prediction
-from slopewise.tables.options import ReadOptions
-from slopewise.teaching import datasets
+from slopewise.teaching import datasets, examples
+from slopewise.teaching.arithmetic import Equation, Node, Number, Word, added, equal, operation
+from slopewise.teaching.examples import Example, Noise
+from slopewise.teaching.notation import Notation
 from slopewise.teaching.working import Working, work
+from slopewise.units.changes import change_of
 
 _SMALLER_TIME = {"days": "h", "h": "min", "min": "s"}
 _SMALLER_UNIT = {**_SMALLER_TIME, "kg": "g", "g": "mg", "km": "m", "m": "cm", "cm": "mm"}
-_WORKED_ROWS, _NOISE_COLUMNS = 12, 10
+_SPELT_OUT_PATHS = 3
+_BEYOND = 0.75
+"""How far past the data the line is pushed, as a share of their range."""
+_DECIMALS = Notation()
+
+
+def _number(value: float | None) -> Number:
+    """Without the last digits of a float, which hold only rounding."""
+    return Number(Fraction(f"{value:.13g}"))
+
+
+def _r_squared(residual: Number, total: Number) -> Equation:
+    return _DECIMALS.working(Word("R²"), operation("-", 1, residual / total))
+
+
+@dataclass(frozen=True)
+class LineSums:
+    """The line and its uses, all with the same digits of the intercept and the slope."""
+
+    line: Equation
+    inside: Equation
+    beyond: Equation
+    fitted: Equation
+    """For the first row, as is `residual`."""
+    residual: Equation
+    observed: Number
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Another unit for the feature."""
+
+    unit: str
+    step: str
+    """One step in that unit."""
+    factor: int
+    smaller: bool
+    slope: Equation
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A slope alone, as the slope held fixed and the paths through the other terms."""
+
+    term: str
+    alone: Number
+    held_fixed: Number
+    equation: Equation
+    through: list[str]
+    others: int
+    """How many further terms make up the last number."""
 
 
 @dataclass(frozen=True)
 class Material:
-    line: Result
+    line: Example
     """One feature and an intercept."""
-    several: Result
-    """Two or more features, for "held fixed"."""
-    own: bool = False
-    own_several: bool = False
+    whole: Result | None = None
+    """The teacher's own formula."""
+    flip: bool = False
+    """Whether a residual is fitted minus observed."""
 
     @property
-    def x(self) -> str:
-        return self.line.model.design.formula.features[0]
+    def inputs(self) -> tuple[str, ...]:
+        return self.whole.inputs if self.whole else ()
 
     @property
-    def y(self) -> str:
-        return self.line.model.design.target_name
+    def sign(self) -> int:
+        return -1 if self.flip else 1
+
+    @property
+    def y_unit(self) -> str:
+        return target_unit(self.line.fit.model.design) or ""
 
     @cached_property
-    def restated(self) -> Result:
-        smaller = _SMALLER_UNIT.get(self.line.model.design.variables[self.x].unit or "")
-        return convert(self.line, {self.x: smaller or 0.1})
+    def several(self) -> Example:
+        return examples.held_fixed(self.line, self.whole)
 
     @cached_property
-    def gap(self) -> ExplainedGap:
-        term = self.x if self.own_several else "rooms"
-        alone = next(c.alone for c in self.several.coefficients if c.term == term)
-        model = self.several.model
-        return explain_gap(model, self.several.quoted, model.place_of[term], alone or 0.0)
+    def by_hand(self) -> Example:
+        return examples.by_hand(self.line)
+
+    @cached_property
+    def noise(self) -> Noise:
+        return examples.noise(self.line)
 
     @cached_property
     def worked(self) -> Working:
-        short = self.own and self.line.model.totals.rows <= _WORKED_ROWS
-        return work(self.line if short else self.four)
+        return work(self.by_hand.fit, flip=self.flip)
 
     @cached_property
-    def four(self) -> Result:
-        return fit_data(datasets.FOUR, "y ~ x", {})
+    def four(self) -> Working:
+        return work(fit_data(datasets.FOUR, "y ~ x", {}))
 
     @cached_property
-    def constant_guess(self) -> Working:
-        return work(self.four, str(max(datasets.FOUR["y"])))
-
-    @cached_property
-    def moved(self) -> Result:
-        return fit_data(datasets.FOUR_MOVED, "y ~ x", {})
+    def moved(self) -> Working:
+        return work(fit_data(datasets.FOUR_MOVED, "y ~ x", {}), flip=self.flip)
 
     @cached_property
     def quartet(self) -> dict[str, Result]:
         return datasets.quartet()
 
-    def predicted(self, share: float) -> tuple[float, Prediction]:
-        """At a round value this share of the way along the feature's range."""
-        low, high = self.line.model.ranges[self.x]
-        value = float(words.measured(low + share * (high - low), (high - low) * 2).replace(",", ""))
-        table = new_table(self.line, {self.x: [value]}, ReadOptions())
-        return value, next(Forecast(self.line, table).records())
+    @cached_property
+    def constant_guess(self) -> tuple[Working, Equation]:
+        """Always guessing the largest of four values, and the R² of that."""
+        guess = work(self.four.fit, str(max(datasets.FOUR["y"])))
+        return guess, _r_squared(Number(guess.residual), Number(guess.total))
 
     @cached_property
-    def with_noise(self) -> tuple[Result, Result, int]:
-        """The line, the same with columns of random numbers added, and how many."""
-        plotted = Plotted(self.line)
-        ordinary = np.flatnonzero(~plotted.points.standout)
-        columns = {"y": plotted.observed[ordinary], "x": plotted.values(self.x)[ordinary]}
-        count = max(1, min(_NOISE_COLUMNS, len(ordinary) - 4))
-        noise = np.random.default_rng(0).normal(size=(count, len(ordinary)))
-        noisy = columns | {f"noise{n + 1}": values for n, values in enumerate(noise)}
-        return fit_data(columns, "y ~ x", {}), fit_data(noisy, "y ~ .", {}), count
+    def r_squared(self) -> Equation:
+        sums = self.line.fit.sums_of_squares
+        return _r_squared(_number(sums.residual), _number(sums.total))
+
+    @cached_property
+    def _estimates(self) -> list[Number]:
+        """An estimate that is tiny beside its error is what rounding has left of a zero."""
+        pairs = ((c.estimate or 0, c.std_error or 0) for c in self.line.fit.coefficients)
+        return [_number(value if abs(value) > words.NOISE * error else 0) for value, error in pairs]
+
+    @cached_property
+    def inside(self) -> float:
+        """The value in the data that is nearest the middle of their range."""
+        x = Plotted(self.line.fit).values(self.line.x)
+        return float(x[np.abs(x - (x.min() + x.max()) / 2).argmin()])
+
+    @cached_property
+    def beyond(self) -> float:
+        """A round value well past the data, and a whole number where their ends are."""
+        low, high = self.line.fit.model.ranges[self.line.x]
+        places = 1 - math.floor(math.log10(high - low))
+        whole = low % 1 == high % 1 == 0
+        return round(high + _BEYOND * (high - low), min(places, 0) if whole else places)
+
+    @property
+    def span(self) -> str:
+        model, x = self.line.fit.model, self.line.x
+        return " to ".join(value_text(model, x, end) for end in model.ranges[x])
+
+    def where(self, prediction: Equation) -> str:
+        """The feature's value in one of the line's sums, with the date that it stands for."""
+        column, x = self.line.fit.model.design.variables[self.line.x], prediction.given[-1]
+        stated = f"{self.line.x} is {x.text} {column.unit or ''}".strip()
+        return f"{stated} ({column.moment(float(x.value))})" if column.kind == "time" else stated
+
+    @cached_property
+    def sums(self) -> LineSums:
+        (intercept, slope), plotted = self._estimates, Plotted(self.line.fit)
+        places = self.inside, self.beyond, plotted.values(self.line.x)[0]
+        heights = [intercept + slope * _number(x) for x in places]
+        first, second = (_number(plotted.observed[0]), heights[-1])[:: self.sign]
+        inside, beyond, fitted, residual = _DECIMALS.sums(*heights, first - second)
+        intercept, slope, _ = inside.given
+        line = equal(Word(self.line.y), intercept + slope * Word(self.line.x))
+        observed = residual.given[-1 if self.flip else 0]
+        return LineSums(line, inside, beyond, fitted, residual, observed)
+
+    @cached_property
+    def ruler(self) -> Ruler:
+        x, slope, name = self.line.x, self._estimates[1], Word("new slope")
+        unit = self.line.fit.model.design.variables[x].unit
+        if smaller := _SMALLER_UNIT.get(unit or ""):
+            factor = round(change_of(x, unit, smaller).factor)
+            return Ruler(smaller, smaller, factor, True, _DECIMALS.working(name, slope / factor))
+        tens, step = (f"tens of {unit}", f"10 {unit}") if unit else ("tens", f"step of 10 in {x}")
+        return Ruler(tens, step, 10, False, _DECIMALS.working(name, slope * 10))
+
+    @cached_property
+    def gap(self) -> Gap:
+        model = self.several.fit.model
+        term = self.line.x if self.several.own else self.several.x
+        place = model.place_of[term]
+        found = sorted(paths(model, place), key=lambda path: -abs(path.contribution))
+        spelt, rest = found[:_SPELT_OUT_PATHS], found[_SPELT_OUT_PATHS:]
+        spelt = [path for path in spelt if abs(path.contribution / found[0].contribution) > words.NOISE]
+        parts: list[Node] = [_number(model.estimates[place])]
+        parts += [_number(path.coefficient) * _number(path.slope) for path in spelt]
+        parts += [_number(sum(path.contribution for path in rest))] if rest else []
+        equation = _DECIMALS.working(Word("slope alone"), added(parts))
+        through = [path.term for path in spelt]
+        return Gap(term, equation.answer, equation.given[0], equation, through, len(rest))
 
 
-def material(data: Any, formula: str | None, options: Mapping[str, Any]) -> Material:
-    flats = fit_data(datasets.FLATS, "rent ~ rooms + central", {})
+def material(
+    data: Any, formula: str | None, options: Mapping[str, Any], *, flip: bool = False
+) -> Material:
     if data is None:
-        return Material(fit_data(datasets.STUDY, "score ~ hours", {}), flats)
-    request = Request.of(options)
-    bound = bind(data, [formula], request)
-    spec = bound.specs[0]
-    whole = fit_bound(bound, spec, request)
-    design = whole.model.design
-    numeric = (key for key in design.features if design.variables[key].kind == "number")
-    plain = [str(key) for key in numeric if design.plain_column(key)]
-    if not plain or design.absorbed or not isinstance(spec.formula.target, Name):
-        raise FitError(
-            'A lesson needs a plain target and a plain numeric feature, as in "y ~ x + z".'
-        )
-    simple = Formula(spec.formula.target, ((Factor(Name(plain[0])),),))
-    line = fit_bound(bound, replace(spec, formula=simple, shared=spec.keys), request)
-    if not line.model.has_noise or line.model.df < 2:
-        raise FitError(
-            "A lesson needs at least four rows that are not exactly on a line. Add rows."
-        )
-    column = design.columns[whole.model.place_of[plain[0]]]
-    several = len(design.features) > 1 and column.stands_alone and not whole.model.redundant
-    return Material(line, whole if several else flats, True, several)
+        return Material(examples.study(), flip=flip)
+    return Material(*examples.own_fits(data, formula, options), flip)

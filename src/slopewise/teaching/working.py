@@ -53,6 +53,8 @@ class Working:
     line_values: Vector | None = None
     sign: int = 1
     """1 for observed minus fitted; -1 for fitted minus observed."""
+    fractions: bool = False
+    """Whether it is shown in fractions, not decimals."""
 
     @cached_property
     def normal_equations(self) -> list[Vector]:
@@ -108,7 +110,7 @@ class Working:
         return 1 - self.residual / self.total if self.total else None
 
 
-def work(fit: Result, line: str | None = None, *, flip: bool = False) -> Working:
+def work(fit: Result, line: str | None = None, *, flip: bool = False, fractions: bool = False) -> Working:
     model, data = fit.model, fit.require_data()
     if model.totals.rows > limits.WORKED_ROWS or len(model.names) > limits.WORKED_TERMS:
         raise LimitError(
@@ -128,7 +130,8 @@ def work(fit: Result, line: str | None = None, *, flip: bool = False) -> Working
             "A worked table counts every row once. Leave out the weights, error bars or counts."
         )
     sample, design = data.case.sample, model.design
-    chunk = sample.chunk
+    restated = {key: fit.setting.restated(key, held) for key, held in sample.chunk.values.items()}
+    chunk = replace(sample.chunk, values=restated)
 
     def exact(expression: Expression) -> Vector:
         values: Array = np.broadcast_to(evaluate(expression, chunk.values), len(chunk))
@@ -143,7 +146,7 @@ def work(fit: Result, line: str | None = None, *, flip: bool = False) -> Working
             applies = all(codes[key][row] == level for key, level in column.levels)
             columns[column.name].append(math.prod(powers, start=Fraction(applies)))
     observed = exact(design.formula.target)
-    working = Working(fit, chunk.numbers().tolist(), observed, columns, sign=-1 if flip else 1)
+    working = Working(fit, chunk.numbers().tolist(), observed, columns, sign=-1 if flip else 1, fractions=fractions)
     if line is None:
         return working
     text = _MULTIPLIER.sub(r"\1*", str(line).rpartition("=")[2].strip())

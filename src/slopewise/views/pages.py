@@ -19,7 +19,7 @@ from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
 from slopewise.teaching.exploring import Start
-from slopewise.views import grids, means, terminal, worked
+from slopewise.views import grids, means, terminal
 from slopewise.views.brief import Brief
 from slopewise.views.documents import plain
 from slopewise.views.figure import Figure
@@ -52,7 +52,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_tame,
     )
-    environment.filters.update(svg=_svg, exact=worked.shown, plain=plain)
+    environment.filters.update(svg=_svg, plain=plain)
     environment.filters.update(number=words.number, r2=words.r_squared, percent=words.percent)
     environment.globals["means"] = means
     environment.tests["grid"] = lambda value: isinstance(value, Grid)

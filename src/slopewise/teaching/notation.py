@@ -1,0 +1,158 @@
+"""Chooses the digits of printed arithmetic, so that every sum comes out as it is printed.
+
+A result is the exact one, rounded. The numbers that go into it get as many more digits as it takes
+for a reader who works from the page to reach that same result.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from itertools import count
+
+from slopewise.teaching.arithmetic import Equation, Node, Number, Operation, numbers_in, value_of
+
+_DIGITS = 4
+# A decimal that ends within these further digits is given whole, so no result is a tie to round.
+_SPARE_DIGITS = 2
+_LONGEST_FRACTION = 21
+_PLAIN_SIZES = range(-6, 15)
+
+
+def _size(value: Fraction) -> int:
+    """The power of ten of the first digit."""
+    return (Decimal(value.numerator) / value.denominator).adjusted() if value else 0
+
+
+def _last_place(size: int, digits: int) -> int:
+    """The power of ten of the last digit. A whole number keeps all of its own."""
+    place = size - digits + 1
+    return min(place, 0) if size in _PLAIN_SIZES else place
+
+
+def _unit(place: int) -> Fraction:
+    return Fraction(10) ** place
+
+
+def _ends_by(value: Fraction, place: int) -> bool:
+    return (value / _unit(place)).denominator == 1
+
+
+def _decimal(value: Fraction, place: int) -> Number:
+    """Rounded at `place`. Only a number that was rounded keeps its trailing zeros."""
+    steps = round(value / _unit(place))
+    rounded = steps * _unit(place)
+    while rounded == value and steps and steps % 10 == 0:
+        steps, place = steps // 10, place + 1
+    style = "f" if _size(rounded) in _PLAIN_SIZES else "e"
+    text = format(Decimal(f"{steps}e{place}"), style).replace("e+", "e")
+    return Number(rounded, text if steps else "0")
+
+
+def _agree(worked: Fraction, printed: Fraction, inputs: Sequence[Fraction]) -> bool:
+    """A zero has no digits of its own, so it is held to those of what went into it."""
+    if worked == printed:
+        return True
+    size = _size(printed) if printed else min(0, _size(max(map(abs, inputs))))
+    whole = _last_place(size, _DIGITS)
+    place = next(place for place in count(whole, -1) if _ends_by(printed, place))
+    return 2 * abs(worked - printed) < _unit(place)
+
+
+def _comes_out(written: Node, result: Number) -> bool:
+    inputs = [number.value for number in numbers_in(written)]
+    return _agree(value_of(written), result.value, inputs)
+
+
+def _adds_up(cells: Sequence[Number], total: Number) -> bool:
+    values = [cell.value for cell in cells]
+    return _agree(sum(values, Fraction(0)), total.value, values)
+
+
+def _link(*, exact: bool) -> str:
+    return "=" if exact else "≈"
+
+
+@dataclass(frozen=True)
+class Column:
+    cells: list[str]
+    total: str
+
+
+@dataclass(frozen=True)
+class Notation:
+    fractions: bool = False
+
+    def number(self, value: Fraction, digits: int = _DIGITS) -> Number:
+        place = _last_place(_size(value), digits)
+        short = _ends_by(value, place - _SPARE_DIGITS)
+        return self._at(value, place - _SPARE_DIGITS if short else place)
+
+    def _at(self, value: Fraction, place: int) -> Number:
+        decimal = _decimal(value, place)
+        if decimal.value != value and self._is_fraction(value):
+            return Number(value, str(value))
+        return decimal
+
+    def _is_fraction(self, value: Fraction) -> bool:
+        return self.fractions and len(str(value)) <= _LONGEST_FRACTION
+
+    def _written(self, node: Node, digits: int) -> Node:
+        if isinstance(node, Operation):
+            return Operation(node.sign, tuple(self._written(n, digits) for n in node.operands))
+        return self.number(value_of(node), digits)
+
+    def _result(self, exact: Fraction, inputs: Sequence[Fraction]) -> Number:
+        """A fraction is no answer to a sum of rounded numbers."""
+        whole = all(map(self._is_fraction, inputs))
+        return (self if whole else Notation()).number(exact)
+
+    def sums(self, *sums: Node) -> list[Equation]:
+        """Each with its result. A number that is in several is written alike in all."""
+        return self._reaching(sums, [self._answer(each, value_of(each)) for each in sums])
+
+    def _answer(self, numbers: Node, exact: Fraction) -> Number:
+        return self._result(exact, [number.value for number in numbers_in(numbers)])
+
+    def _reaching(self, sums: Sequence[Node], results: Sequence[Number]) -> list[Equation]:
+        for digits in count(_DIGITS):
+            pairs = [(self._written(s, digits), r) for s, r in zip(sums, results, strict=True)]
+            if all(_comes_out(*pair) for pair in pairs):
+                break
+        return [Equation(pair, (_link(exact=value_of(pair[0]) == pair[1].value),)) for pair in pairs]
+
+    def working(self, *sides: Node, exact: Fraction | None = None) -> Equation:
+        """Sides in words, then the last one in numbers, then its result.
+
+        `exact` is that result, where a root among the numbers can only come close to it.
+        """
+        *names, numbers = sides
+        (worked,) = self._reaching([numbers], [self._answer(numbers, exact or value_of(numbers))])
+        unrounded = value_of(worked.sides[0]) == value_of(numbers)
+        links = (*["="] * (len(names) - 1), _link(exact=unrounded), *worked.links)
+        return Equation((*names, *worked.sides), links)
+
+    def split(self, whole: Node, parts: Node, numbers: Node) -> Equation:
+        """A whole as its parts, in words and then in numbers."""
+        (worked,) = self.sums(numbers)
+        return Equation((whole, parts, *reversed(worked.sides)), ("=", ":", *worked.links))
+
+    def stating(self, name: Node, value: Fraction, written: Number | None = None) -> Equation:
+        number = written or self.number(value)
+        return Equation((name, number), (_link(exact=number.value == value),))
+
+    def columns(self, *columns: Sequence[Fraction]) -> list[Column]:
+        """Each with its sum, and all to one decimal place, so that their differences hold too."""
+        totals = [self._result(sum(column, Fraction(0)), column) for column in columns]
+        sizes = [_size(largest) for column in columns if (largest := max(map(abs, column)))]
+        first = _last_place(min(sizes, default=0), _DIGITS)
+        if all(_ends_by(value, first - _SPARE_DIGITS) for column in columns for value in column):
+            first -= _SPARE_DIGITS
+        for place in count(first, -1):
+            cells = [[self._at(value, place) for value in column] for column in columns]
+            if all(map(_adds_up, cells, totals)):
+                break
+        return [
+            Column([cell.text for cell in column], total.text)
+            for column, total in zip(cells, totals, strict=True)
+        ]
