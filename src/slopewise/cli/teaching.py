@@ -15,10 +15,9 @@ OptionalData = Annotated[
 ]
 
 _LINE = "Judge this line instead of the best one, such as '1 + 1.2*x' or 6."
-_FLIP_SIGN = o.option("flip_sign", bool, None, "Take a residual as fitted minus observed.")
 _WORKING = (
     o.option("line", str, "EXPR", _LINE),
-    _FLIP_SIGN,
+    o.FLIP_SIGN,
     o.option("fractions", bool, None, "Show exact fractions instead of rounded decimals."),
     o.option("format", str, "KIND", "text (the default), markdown or latex."),
 )
@@ -75,7 +74,7 @@ def explore(arguments: OptionalData = None, **given: Any) -> None:
     _write_page("explore", arguments, given)
 
 
-@o.with_options(_FLIP_SIGN, o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+@o.with_options(o.FLIP_SIGN, o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
 def lesson(arguments: OptionalData = None, **given: Any) -> None:
     """Write a lesson on reading a fit, with questions and hidden answers.
 
