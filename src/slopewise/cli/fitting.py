@@ -13,8 +13,12 @@ from slopewise.words import quoted
 _DATA = "Files, or - for standard input; then the formula."
 DataAndFormula = Annotated[list[str], typer.Argument(metavar="DATA FORMULA", help=_DATA)]
 NewRows = Annotated[list[str] | None, typer.Argument(metavar="[DATA]...", help="The new rows.")]
-_KINDS = "summary, data, residuals, added-variable, leverage, quantile, squares or all"
+_KINDS = "summary, data, residuals, held-fixed, added-variable, leverage, quantile, squares or all"
 _FIGURE = o.option("figure", str, "KIND", f"For --plot: {_KINDS}.")
+_MOVE = o.option(
+    "move", list[str], "ROW=Y", "For --plot: the line before and after a row moves to Y, or to X,Y."
+)
+_FORECAST = o.option("at", list[str], "COL=VALUE", "For --plot: mark the prediction there.")
 _MEANS = o.option("means", str, "COL", "Each level's adjusted mean, and every pair's difference.")
 _BY = o.option("by", str, "COL", "One fit for each level of this column.")
 _AT = o.option(
@@ -25,6 +29,7 @@ _TABLE = o.option(
     "output", str, "FILE", "Write a table for a paper: .md, .tex, .html or .csv.", "-o"
 )
 _FITTING = (*o.ROWS, *o.MODEL, o.LEVEL, o.ASK, o.CONVERT, o.NO_CHECKS)
+_DRAWING = (_FIGURE, _FORECAST, _MOVE)
 _WRITING = (o.SAVE, o.REPORT, o.PLOT, *o.FIGURE, o.ROW_TABLE, o.DETAILS, o.JSON, o.STRICT)
 
 
@@ -74,10 +79,47 @@ def _write(result: Any, given: o.Given) -> None:
     if given["report"]:
         result.report(given["report"])
     if given["plot"]:
-        save_figure(result.plot(given["figure"]) if given.get("figure") else result.plot(), given)
+        save_figure(_figure(result, given), given)
 
 
-@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, _FIGURE, *o.FILE)
+def _figure(result: Any, given: o.Given) -> Any:
+    if given.get("move"):
+        return result.plot_move(dict(map(_move, given["move"])))
+    if given.get("at"):
+        return result.predict(at=_typed(given), **o.file_keywords(given)).plot()
+    return result.plot(given["figure"]) if given.get("figure") else result.plot()
+
+
+def _check_drawing(given: o.Given) -> None:
+    asked = [f"--{option.name}" for option in _DRAWING if given[option.name]]
+    if asked and not given["plot"]:
+        raise OutputError(f"{asked[0]} is for a figure. Add --plot FILE.")
+    if len(asked) > 1:
+        raise OutputError(f"{asked[0]} and {asked[1]} ask for different figures. Give one.")
+    if given["by"] and (single := next(iter(asked), given["save"] and "--save")):
+        raise OutputError(
+            f"{single} is for one model. Leave out --by, or add the column to the formula."
+        )
+
+
+def _typed(given: o.Given) -> dict[str, list[str]]:
+    at: dict[str, list[str]] = {}
+    for text in given["at"] or ():
+        for name, value in o.pairs("at", [text]).items():
+            at.setdefault(name, []).append(value)
+    return at
+
+
+def _move(text: str) -> tuple[int, list[float]]:
+    row, _, place = text.partition("=")
+    try:
+        return int(row), [float(value) for value in place.split(",")]
+    except ValueError:
+        message = f"--move takes ROW=Y or ROW=X,Y, such as 4=10, not {quoted(text)}."
+        raise DataError(message) from None
+
+
+@o.with_options(*_FITTING, _BY, _MEANS, *_WRITING, *_DRAWING, *o.FILE)
 def fit(arguments: DataAndFormula, **given: Any) -> None:
     """Fit a table, read the fit in words, and check it.
 
@@ -91,11 +133,7 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
     data, formula = o.data_and_formula(arguments)
     assert data
     check_outputs(given, data)
-    if given["by"] and (given["save"] or given["figure"]):
-        raise OutputError(
-            "--save and --figure are for one model. Leave out --by, or add the column to the "
-            "formula."
-        )
+    _check_drawing(given)
     with long_work():
         result = _fitted(data, formula, given)
         if given["save"]:
@@ -105,7 +143,7 @@ def fit(arguments: DataAndFormula, **given: Any) -> None:
     finish([text], given, result.verdict.level)
 
 
-@o.with_options(_AT, o.LEVEL, o.CONVERT, o.ROW_TABLE, o.JSON, o.STRICT, *o.FILE)
+@o.with_options(_AT, o.LEVEL, o.CONVERT, o.ROW_TABLE, o.PLOT, *o.FIGURE, o.JSON, o.STRICT, *o.FILE)
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL.json", help="A model written by --save.")],
     data: NewRows = None,
@@ -115,22 +153,20 @@ def predict(
 
     \b
     Examples:
-      slopewise predict model.json --at hours=3
+      slopewise predict model.json --at hours=8 --plot beyond.png
       slopewise predict model.json --at hours=2..10:2 --at class=a,b
       slopewise predict model.json new.csv --rows predictions.csv
     """
     from slopewise.views import documents
 
-    at: dict[str, list[str]] = {}
-    for text in given["at"] or ():
-        for name, value in o.pairs("at", [text]).items():
-            at.setdefault(name, []).append(value)
     check_outputs(given, [model, *(data or ())])
     with long_work():
         fitted = _loaded(model, given)
-        predictions = fitted.predict(data or None, at=at, **o.file_keywords(given))
+        predictions = fitted.predict(data or None, at=_typed(given), **o.file_keywords(given))
         if given["rows"]:
             predictions.write_rows(given["rows"])
+        if given["plot"]:
+            save_figure(predictions.plot(), given)
     if given["json"]:
         finish(documents.prediction_text(predictions), given, fitted.verdict.level)
     else:
