@@ -232,7 +232,12 @@ def explore(
 
 
 def lesson(
-    path: PathLike, formula: str | None = None, data: Any = None, *, flip_sign: bool = False, **options: Unpack[Options]
+    path: PathLike,
+    formula: str | None = None,
+    data: Any = None,
+    *,
+    flip_sign: bool = False,
+    **options: Unpack[Options],
 ) -> None:
     """Write the lesson page, with `data` in each section that it can serve."""
     from slopewise.teaching.lesson import material

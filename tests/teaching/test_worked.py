@@ -4,7 +4,7 @@ import pytest
 from helpers import estimates
 
 import slopewise
-from slopewise.teaching.datasets import FLATS, FOUR
+from slopewise.teaching.datasets import FLATS, FOUR, STUDY
 
 
 def test_the_four_points():
@@ -32,7 +32,28 @@ def test_the_flipped_sign_is_labelled():
 def test_several_features_and_short_fractions():
     table = slopewise.work("rent ~ rooms * C(central)", FLATS)
     assert list(map(float, table.estimates)) == pytest.approx(estimates(table.fit))
-    assert "= 35/43" in str(slopewise.work("rent ~ rooms + central", FLATS))
+    assert "= 35/43" in str(slopewise.work("rent ~ rooms + central", FLATS, fractions=True))
+
+
+def test_decimals_unless_fractions_are_asked_for():
+    data = {"x": [1, 2, 4], "y": [1, 3, 4]}
+    assert "mean x = 7 / 3 ≈ 2.333" in str(slopewise.work("y ~ x", data))
+    assert "(13/3) / (14/3) = 13/14" in str(slopewise.work("y ~ x", data, fractions=True))
+
+
+def test_the_variance_and_the_correlation():
+    text = str(slopewise.work("y ~ x", FOUR))
+    assert "MSE = residual / rows = 0.2 / 4 = 0.05" in text
+    assert "variance of y = total / rows = 10 / 4 = 2.5" in text
+    assert "1.75 / √(1.25 × 2.5) ≈ 0.9899" in " ".join(text.split())
+    assert "R² = r² ≈ 0.98995² ≈ 0.98" in text
+
+
+def test_a_converted_table_is_worked_in_the_new_units():
+    table = slopewise.work("score ~ hours", STUDY, convert={"hours": "min"}, line="33 + 0.15 hours")
+    assert table.estimates == [33, Fraction(3, 20)]
+    assert table.columns["hours"] == [120, 240, 300, 60, 180]
+    assert table.cross_term == 0
 
 
 def test_a_large_table_is_refused():

@@ -95,7 +95,11 @@ def equal(*sides: Node) -> Equation:
 
 
 def _node(operand: Operand) -> Node:
-    return operand if isinstance(operand, Node) else Number(Fraction(operand), str(operand) if isinstance(operand, int) else "")
+    return (
+        operand
+        if isinstance(operand, Node)
+        else Number(Fraction(operand), str(operand) if isinstance(operand, int) else "")
+    )
 
 
 def operation(sign: str, *operands: Operand) -> Operation:

@@ -15,7 +15,7 @@ from slopewise.model.submodels import paths
 from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.fitting import fit_data
 from slopewise.pipeline.result import Result
-from slopewise.teaching import datasets, examples
+from slopewise.teaching import datasets, examples, formulas
 from slopewise.teaching.arithmetic import Equation, Node, Number, Word, added, equal, operation
 from slopewise.teaching.examples import Example, Noise
 from slopewise.teaching.notation import Notation
@@ -122,6 +122,10 @@ class Material:
     def moved(self) -> Working:
         return work(fit_data(datasets.FOUR_MOVED, "y ~ x", {}), flip=self.flip)
 
+    @property
+    def residual(self) -> Equation:
+        return formulas.residual(self.sign)
+
     @cached_property
     def quartet(self) -> dict[str, Result]:
         return datasets.quartet()
@@ -197,7 +201,9 @@ class Material:
         place = model.place_of[term]
         found = sorted(paths(model, place), key=lambda path: -abs(path.contribution))
         spelt, rest = found[:_SPELT_OUT_PATHS], found[_SPELT_OUT_PATHS:]
-        spelt = [path for path in spelt if abs(path.contribution / found[0].contribution) > words.NOISE]
+        spelt = [
+            path for path in spelt if abs(path.contribution / found[0].contribution) > words.NOISE
+        ]
         parts: list[Node] = [_number(model.estimates[place])]
         parts += [_number(path.coefficient) * _number(path.slope) for path in spelt]
         parts += [_number(sum(path.contribution for path in rest))] if rest else []

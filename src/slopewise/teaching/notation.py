@@ -119,7 +119,9 @@ class Notation:
             pairs = [(self._written(s, digits), r) for s, r in zip(sums, results, strict=True)]
             if all(_comes_out(*pair) for pair in pairs):
                 break
-        return [Equation(pair, (_link(exact=value_of(pair[0]) == pair[1].value),)) for pair in pairs]
+        return [
+            Equation(pair, (_link(exact=value_of(pair[0]) == pair[1].value),)) for pair in pairs
+        ]
 
     def working(self, *sides: Node, exact: Fraction | None = None) -> Equation:
         """Sides in words, then the last one in numbers, then its result.

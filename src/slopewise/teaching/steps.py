@@ -4,15 +4,33 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from slopewise.teaching.arithmetic import Equation, Node, Number, Word, added, equal, operation, value_of
+from slopewise.teaching import formulas
+from slopewise.teaching.arithmetic import (
+    Equation,
+    Node,
+    Number,
+    Word,
+    added,
+    equal,
+    operation,
+    value_of,
+)
+from slopewise.teaching.formulas import (
+    COVARIANCE,
+    MSE,
+    ONE,
+    PRODUCTS,
+    R_SQUARED,
+    REGRESSION,
+    RESIDUAL,
+    ROWS,
+    SLOPE,
+    SQUARES,
+    TOTAL,
+    R,
+)
 from slopewise.teaching.notation import Notation
 from slopewise.teaching.working import Vector, Working, dot, mean
-
-ONE = Number(Fraction(1), "1")
-R_SQUARED, TOTAL, REGRESSION, RESIDUAL = map(Word, ("R²", "total", "regression", "residual"))
-DX, DY, ROWS, MSE = map(Word, ("dx", "dy", "rows", "MSE"))
-SLOPE, INTERCEPT = Word("slope"), Word("intercept")
-PRODUCTS, SQUARES = operation("Σ", DX * DY), operation("Σ", operation("²", DX))
 
 
 @dataclass(frozen=True)
@@ -28,11 +46,6 @@ Part = str | Equation | Table
 class Step:
     title: str
     parts: Sequence[Part]
-
-
-def residual_definition(sign: int) -> Equation:
-    first, second = (Word("observed"), Word("fitted"))[::sign]
-    return equal(RESIDUAL, first - second)
 
 
 def steps(working: Working) -> list[Step]:
@@ -52,7 +65,7 @@ class _Writer:
     def __init__(self, working: Working) -> None:
         self.working, self.notation = working, Notation(working.fractions)
         self.y, self.rows = working.fit.model.design.target_name, len(working.rows)
-        self.mean_y, self.variance_y = Word(f"mean {self.y}"), Word(f"variance of {self.y}")
+        self.mean_y, self.variance_y = formulas.mean_of(self.y), formulas.variance_of(self.y)
 
     def steps(self) -> Iterator[Step]:
         working, model = self.working, self.working.fit.model
@@ -77,19 +90,18 @@ class _Writer:
         return self.notation.working(name, Number(sum(values, Fraction(0))) / self.rows)
 
     def _by_deviations(self, name: str, x: Vector) -> Iterator[Step]:
-        y, mean_x = self.working.observed, Word(f"mean {name}")
+        y, mean_x = self.working.observed, formulas.mean_of(name)
         yield Step("The means", [self._mean(mean_x, x), self._mean(self.mean_y, y)])
         dx, dy = _deviations(x), _deviations(y)
         products = [a * b for a, b in zip(dx, dy, strict=True)]
         head = [name, "dx", self.y, "dy", "dx²", "dx × dy"]
         table = self._table(head, [x, dx], [y, dy], [_squares(dx)], [products])
-        keys = equal(DX, Word(name) - mean_x), equal(DY, Word(self.y) - self.mean_y)
-        yield Step("Deviations from the means", [*keys, table])
+        yield Step("Deviations from the means", [*formulas.deviations(name, self.y), table])
         slope = Number(dot(dx, dy)) / dot(dx, dx)
         intercept = Number(mean(y)) - Number(self.working.estimates[1]) * mean(x)
         solved = [
             self.notation.working(SLOPE, PRODUCTS / SQUARES, slope),
-            self.notation.working(INTERCEPT, self.mean_y - SLOPE * mean_x, intercept),
+            self.notation.working(*formulas.intercept(name, self.y).sides, intercept),
         ]
         yield Step("The least-squares slope and intercept", solved)
 
@@ -104,7 +116,10 @@ class _Writer:
                 for row in working.normal_equations
             )
         )
-        rows = [[term, *(n.text for n in s.given[::2]), s.answer.text] for term, s in zip(terms, sums, strict=True)]
+        rows = [
+            [term, *(n.text for n in s.given[::2]), s.answer.text]
+            for term, s in zip(terms, sums, strict=True)
+        ]
         meaning = (
             "Each entry is the sum of the products of two columns. In each line, the entries times "
             "the coefficients must add up to the last entry."
@@ -117,7 +132,7 @@ class _Writer:
     def _each_row(self) -> Step:
         working = self.working
         keys = [
-            residual_definition(working.sign),
+            formulas.residual(working.sign),
             equal(TOTAL, Word("observed") - self.mean_y),
             equal(REGRESSION, Word("fitted") - self.mean_y),
         ]
@@ -170,16 +185,20 @@ class _Writer:
 
     def _correlation(self, name: str, x: Vector) -> Step:
         dx, dy, write = _deviations(x), _deviations(self.working.observed), self.notation.working
-        covariance, variance_x, r = Word("covariance"), Word(f"variance of {name}"), Word("r")
         spreads = Number(dot(dx, dx) / self.rows) * (dot(dy, dy) / self.rows)
         correlation = Number(dot(dx, dy) / self.rows) / operation("√", spreads)
         parts: list[Part] = [
             "The covariance is positive where the two columns rise together. Divided by their "
             "spreads, it becomes the correlation r, which has no units and lies between -1 and 1.",
-            write(covariance, PRODUCTS / ROWS, Number(dot(dx, dy)) / self.rows),
-            write(variance_x, SQUARES / ROWS, Number(dot(dx, dx)) / self.rows),
-            write(r, covariance / operation("√", variance_x * self.variance_y), correlation),
-            write(R_SQUARED, operation("²", r), operation("²", value_of(correlation)), exact=self.working.r_squared),
+            write(COVARIANCE, PRODUCTS / ROWS, Number(dot(dx, dy)) / self.rows),
+            write(formulas.variance_of(name), SQUARES / ROWS, Number(dot(dx, dx)) / self.rows),
+            write(*formulas.correlation(name, self.y).sides, correlation),
+            write(
+                R_SQUARED,
+                operation("²", R),
+                operation("²", value_of(correlation)),
+                exact=self.working.r_squared,
+            ),
         ]
         return Step("R² as the squared correlation", parts)
 

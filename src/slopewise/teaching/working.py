@@ -110,7 +110,9 @@ class Working:
         return 1 - self.residual / self.total if self.total else None
 
 
-def work(fit: Result, line: str | None = None, *, flip: bool = False, fractions: bool = False) -> Working:
+def work(
+    fit: Result, line: str | None = None, *, flip: bool = False, fractions: bool = False
+) -> Working:
     model, data = fit.model, fit.require_data()
     if model.totals.rows > limits.WORKED_ROWS or len(model.names) > limits.WORKED_TERMS:
         raise LimitError(
@@ -146,7 +148,14 @@ def work(fit: Result, line: str | None = None, *, flip: bool = False, fractions:
             applies = all(codes[key][row] == level for key, level in column.levels)
             columns[column.name].append(math.prod(powers, start=Fraction(applies)))
     observed = exact(design.formula.target)
-    working = Working(fit, chunk.numbers().tolist(), observed, columns, sign=-1 if flip else 1, fractions=fractions)
+    working = Working(
+        fit,
+        chunk.numbers().tolist(),
+        observed,
+        columns,
+        sign=-1 if flip else 1,
+        fractions=fractions,
+    )
     if line is None:
         return working
     text = _MULTIPLIER.sub(r"\1*", str(line).rpartition("=")[2].strip())

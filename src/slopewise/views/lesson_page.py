@@ -1,25 +1,45 @@
 """The lesson as an offline page."""
 
-from slopewise.figures import data_panels, pictures
+from slopewise.figures import teaching_panels
+from slopewise.figures.adjusting import with_sign_flipped
+from slopewise.figures.data_panels import data_panel
+from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
+from slopewise.teaching import formulas
 from slopewise.teaching.exploring import starts
 from slopewise.teaching.lesson import Material
-from slopewise.views import worked
+from slopewise.teaching.steps import steps
+from slopewise.views.mathml import mathml
 from slopewise.views.pages import _render
+from slopewise.views.worked import with_grids
+
+
+def _figures(material: Material) -> dict[str, list[Panel]]:
+    line = Plotted(material.line.fit)
+    figures = {
+        "line": [data_panel(line)],
+        "held": [
+            teaching_panels.held_fixed_panel(Plotted(material.several.fit), material.gap.term)
+        ],
+        "squares": teaching_panels.squares_panels(Plotted(material.by_hand.fit)),
+        "residuals": [residual_panel(line, material.line.x)],
+        "moved": [teaching_panels.moved_panel(material.four.fit, material.moved.fit)],
+        "quartet": teaching_panels.quartet_panels(material.quartet),
+        "beyond": [teaching_panels.forecast_panel(material.line.fit, [material.beyond])],
+    }
+    if material.flip:
+        return {name: list(map(with_sign_flipped, panels)) for name, panels in figures.items()}
+    return figures
 
 
 def lesson_page(material: Material) -> str:
-    line, moved = Plotted(material.line), Plotted(material.moved)
-    quartet = [pictures.panels(Plotted(fit), "summary")[0] for fit in material.quartet.values()]
-    figures = {
-        "line": data_panels.data_panel(line),
-        "held": data_panels.added_variable_panels(Plotted(material.several), material.gap.term),
-        "squares": data_panels.squares_panel(material.worked.fit),
-        "residuals": residual_panel(line, material.x),
-        "moved": data_panels.data_panel(moved),
-        "quartet": quartet,
-    }
-    own = material.line if material.own else None
-    context = {"starts": starts(own), "steps": worked.steps(material.worked), "figures": figures}
-    return _render("lesson.html", m=material, line=line, moved=moved, **context)
+    return _render(
+        "lesson.html",
+        m=material,
+        math=mathml,
+        formulas=formulas,
+        figures=_figures(material),
+        steps=[(step.title, with_grids(step)) for step in steps(material.worked)],
+        starts=starts(material.line.fit if material.line.own else None),
+    )

@@ -1,7 +1,7 @@
 """The steps of a worked table as text, Markdown or LaTeX."""
 
 from slopewise.teaching.arithmetic import Equation, Node, Number, Operation, Word
-from slopewise.teaching.steps import Part, Table, steps
+from slopewise.teaching.steps import Step, Table, steps
 from slopewise.teaching.working import Working
 from slopewise.views.grid import Grid, latex, markdown
 from slopewise.views.page import Page
@@ -20,9 +20,11 @@ def _text(node: Node) -> str:
     return operands[0] + node.sign if node.sign == "²" else node.sign + operands[0]
 
 
-def _set(part: Part) -> str | Grid:
-    if isinstance(part, Table):
-        return Grid(part.head, part.rows)
+def with_grids(step: Step) -> list[str | Equation | Grid]:
+    return [Grid(p.head, p.rows) if isinstance(p, Table) else p for p in step.parts]
+
+
+def _set(part: str | Equation | Grid) -> str | Grid:
     if isinstance(part, Equation):
         links = ["", *(": " if link == ":" else f" {link} " for link in part.links)]
         return "".join(link + _text(side) for link, side in zip(links, part.sides, strict=True))
@@ -35,7 +37,7 @@ def show_working(page: Page, working: Working) -> None:
         page.say(note)
     for place, step in enumerate(steps(working), 1):
         page.section(f"{place}. {step.title}")
-        for part in map(_set, step.parts):
+        for part in map(_set, with_grids(step)):
             if isinstance(part, Grid):
                 page.table(part)
             else:
@@ -48,7 +50,8 @@ def working_markdown(working: Working) -> str:
     for place, step in enumerate(steps(working), 1):
         blocks.append(f"## {place}. {markdown(step.title)}")
         blocks += [
-            p.to_markdown().rstrip() if isinstance(p, Grid) else markdown(p) for p in map(_set, step.parts)
+            p.to_markdown().rstrip() if isinstance(p, Grid) else markdown(p)
+            for p in map(_set, with_grids(step))
         ]
     return "\n\n".join(blocks) + "\n"
 
@@ -58,5 +61,8 @@ def working_latex(working: Working) -> str:
     blocks = [rf"\section*{{{latex(fit.formula)}, worked by hand}}", *map(latex, fit.notes)]
     for place, step in enumerate(steps(working), 1):
         blocks.append(rf"\subsection*{{{place}. {latex(step.title)}}}")
-        blocks += [p.to_latex().rstrip() if isinstance(p, Grid) else latex(p) for p in map(_set, step.parts)]
+        blocks += [
+            p.to_latex().rstrip() if isinstance(p, Grid) else latex(p)
+            for p in map(_set, with_grids(step))
+        ]
     return "\n\n".join(blocks) + "\n"
