@@ -95,11 +95,7 @@ def equal(*sides: Node) -> Equation:
 
 
 def _node(operand: Operand) -> Node:
-    return (
-        operand
-        if isinstance(operand, Node)
-        else Number(Fraction(operand), str(operand) if isinstance(operand, int) else "")
-    )
+    return operand if isinstance(operand, Node) else Number(Fraction(operand))
 
 
 def operation(sign: str, *operands: Operand) -> Operation:

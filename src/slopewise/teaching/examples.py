@@ -157,7 +157,7 @@ def _own_noise(line: Example) -> Noise | None:
 
 def _with_noise(x: Array, y: Array) -> Noise:
     count = min(_NOISE_COLUMNS, (len(x) - 2) // 2)
-    random = np.random.default_rng(1).normal(size=(count, len(x)))
+    random = np.random.default_rng(0).normal(size=(count, len(x)))
     columns = {"y": y, "x": x}
     noisy = columns | {f"noise{n}": values for n, values in enumerate(random, 1)}
     return Noise(fit_data(columns, "y ~ x", {}), fit_data(noisy, "y ~ .", {}), count)

@@ -47,7 +47,7 @@ class LineSums:
     inside: Equation
     beyond: Equation
     fitted: Equation
-    """For the first row, as is `residual`."""
+    """For the first row that is well off the line, as is `residual`."""
     residual: Equation
     observed: Number
 
@@ -175,9 +175,11 @@ class Material:
     @cached_property
     def sums(self) -> LineSums:
         (intercept, slope), plotted = self._estimates, Plotted(self.line.fit)
-        places = self.inside, self.beyond, plotted.values(self.line.x)[0]
+        misses = np.abs(plotted.residuals)
+        row = (misses >= misses.mean()).argmax()
+        places = self.inside, self.beyond, plotted.values(self.line.x)[row]
         heights = [intercept + slope * _number(x) for x in places]
-        first, second = (_number(plotted.observed[0]), heights[-1])[:: self.sign]
+        first, second = (_number(plotted.observed[row]), heights[-1])[:: self.sign]
         inside, beyond, fitted, residual = _DECIMALS.sums(*heights, first - second)
         intercept, slope, _ = inside.given
         line = equal(Word(self.line.y), intercept + slope * Word(self.line.x))

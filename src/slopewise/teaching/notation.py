@@ -49,24 +49,23 @@ def _decimal(value: Fraction, place: int) -> Number:
     return Number(rounded, text if steps else "0")
 
 
-def _agree(worked: Fraction, printed: Fraction, inputs: Sequence[Fraction]) -> bool:
+def _agree(worked: Fraction, printed: Number, inputs: Sequence[Fraction]) -> bool:
     """A zero has no digits of its own, so it is held to those of what went into it."""
-    if worked == printed:
+    if worked == printed.value:
         return True
-    size = _size(printed) if printed else min(0, _size(max(map(abs, inputs))))
-    whole = _last_place(size, _DIGITS)
-    place = next(place for place in count(whole, -1) if _ends_by(printed, place))
-    return 2 * abs(worked - printed) < _unit(place)
+    size = _size(printed.value) if printed.value else min(0, _size(max(map(abs, inputs))))
+    place = min(_last_place(size, _DIGITS), int(Decimal(printed.text).as_tuple().exponent))
+    return 2 * abs(worked - printed.value) < _unit(place)
 
 
 def _comes_out(written: Node, result: Number) -> bool:
     inputs = [number.value for number in numbers_in(written)]
-    return _agree(value_of(written), result.value, inputs)
+    return _agree(value_of(written), result, inputs)
 
 
 def _adds_up(cells: Sequence[Number], total: Number) -> bool:
     values = [cell.value for cell in cells]
-    return _agree(sum(values, Fraction(0)), total.value, values)
+    return _agree(sum(values, Fraction(0)), total, values)
 
 
 def _link(*, exact: bool) -> str:
