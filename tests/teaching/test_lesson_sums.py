@@ -32,7 +32,7 @@ def real_cases(count):
     for package, item in index[["Package", "Item"]].to_numpy().tolist():
         data = table(package, item).select_dtypes("number").dropna()
         data = data[:9] if count % 2 else data
-        names = [f"`{name}`" for name in data if data[name].nunique() > 3][:6]
+        names = [f"`{name}`" for name in data if data[name].nunique() > 3][: min(6, len(data) - 1)]
         if len(names) > 1:
             yield f"{names[-1]} ~ {' + '.join(names[:-1])}", data
             if not (count := count - 1):

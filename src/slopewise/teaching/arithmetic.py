@@ -68,7 +68,8 @@ class Operation(Node):
         operand = self.operands[place]
         leads = place == 0 and len(self.operands) > 1
         if isinstance(operand, Number):
-            return "/" in operand.text or (operand.value < 0 and not leads)
+            bare_minus = leads and self.sign in "+-"
+            return "/" in operand.text or (operand.value < 0 and not bare_minus)
         if isinstance(operand, Operation):
             return _BINDING[operand.sign] < _BINDING[self.sign] + (not leads)
         return False

@@ -182,7 +182,8 @@ class Material:
         first, second = (_number(plotted.observed[row]), heights[-1])[:: self.sign]
         inside, beyond, fitted, residual = _DECIMALS.sums(*heights, first - second)
         intercept, slope, _ = inside.given
-        line = equal(Word(self.line.y), intercept + slope * Word(self.line.x))
+        rise = Number(abs(slope.value), slope.text.lstrip("-")) * Word(self.line.x)
+        line = equal(Word(self.line.y), intercept - rise if slope.value < 0 else intercept + rise)
         observed = residual.given[-1 if self.flip else 0]
         return LineSums(line, inside, beyond, fitted, residual, observed)
 
@@ -202,10 +203,10 @@ class Material:
         term = self.line.x if self.several.own else self.several.x
         place = model.place_of[term]
         found = sorted(paths(model, place), key=lambda path: -abs(path.contribution))
-        spelt, rest = found[:_SPELT_OUT_PATHS], found[_SPELT_OUT_PATHS:]
-        spelt = [
-            path for path in spelt if abs(path.contribution / found[0].contribution) > words.NOISE
-        ]
+        least = words.NOISE * abs(found[0].contribution)
+        found = [path for path in found if abs(path.contribution) > least]
+        count = _SPELT_OUT_PATHS - (len(found) > _SPELT_OUT_PATHS)
+        spelt, rest = found[:count], found[count:]
         parts: list[Node] = [_number(model.estimates[place])]
         parts += [_number(path.coefficient) * _number(path.slope) for path in spelt]
         parts += [_number(sum(path.contribution for path in rest))] if rest else []

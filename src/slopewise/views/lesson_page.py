@@ -13,6 +13,7 @@ from slopewise.teaching.steps import steps
 from slopewise.views.mathml import mathml
 from slopewise.views.pages import _render
 from slopewise.views.worked import with_grids
+from slopewise.words import listed
 
 
 def _figures(material: Material) -> dict[str, list[Panel]]:
@@ -38,6 +39,7 @@ def lesson_page(material: Material) -> str:
         "lesson.html",
         m=material,
         math=mathml,
+        listed=listed,
         formulas=formulas,
         figures=_figures(material),
         steps=[(step.title, with_grids(step)) for step in steps(material.worked)],

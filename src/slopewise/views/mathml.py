@@ -9,14 +9,15 @@ from slopewise.words import visible
 
 _LAYOUTS = {
     "/": Markup("<mfrac><mrow>{}</mrow><mrow>{}</mrow></mfrac>"),
-    "√": Markup("<msqrt>{}</msqrt>"),
+    "√": Markup("<msqrt><mrow>{}</mrow></msqrt>"),
     "²": Markup("<msup><mrow>{}</mrow><mn>2</mn></msup>"),
     "Σ": Markup('<mo largeop="false">∑</mo>{}'),
 }
+_BRACKETS = Markup('<mrow><mo stretchy="false">(</mo>{}<mo stretchy="false">)</mo></mrow>')
 
 
 def _operator(sign: str) -> Markup:
-    return Markup('<mo form="infix">{}</mo>').format(sign.replace("-", "−"))
+    return Markup('<mo lspace="0.25em" rspace="0.25em">{}</mo>').format(sign.replace("-", "−"))
 
 
 def _operand(node: Operation, place: int) -> Markup:
@@ -24,7 +25,7 @@ def _operand(node: Operation, place: int) -> Markup:
     operand = node.operands[place]
     barred = node.sign in "/√" or (isinstance(operand, Operation) and operand.sign == "/")
     if node.needs_brackets(place) and not barred:
-        return Markup("<mrow><mo>(</mo>{}<mo>)</mo></mrow>").format(_set(operand))
+        return _BRACKETS.format(_set(operand))
     return _set(operand)
 
 
