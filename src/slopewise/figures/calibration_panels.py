@@ -9,17 +9,17 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.calibration.calibrating import Calibrated
 from slopewise.calibration.readings import as_target
-from slopewise.figures.data_panels import data_panel
+from slopewise.figures.feature_axis import FeatureAxis
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
-from slopewise.figures.slices import Slice
-from slopewise.formula.expressions import Name, logged
+from slopewise.figures.slices import curve
 from slopewise.narrative.quantities import target_unit
 from slopewise.units.labels import axis_label
 
 MOST_UNKNOWNS, MOST_LABELS = 100, 8
 # Standards that span this factor crowd into the corner of an even axis.
 _WIDE = 200
+_STEPS = 80
 
 
 def calibration_panels(calibrated: Calibrated) -> list[Panel]:
@@ -28,25 +28,41 @@ def calibration_panels(calibrated: Calibrated) -> list[Panel]:
 
 def calibration_panel(calibrated: Calibrated) -> Panel:
     fit, feature = calibrated.fit, calibrated.feature
-    design, seen = fit.model.design, fit.model.ranges[feature]
-    marks, limits = tuple(_unknowns(calibrated))[:MOST_UNKNOWNS], _limits(calibrated)
-    reach = np.array([*seen, *(mark.x for mark in marks), *limits.values()])
-    x, batch = Slice(fit, feature).between(reach.min(), reach.max(), {})
-    y, margins = batch.estimates, batch.mean_margins
-    heights = np.array([*y, *(standard.reading for standard in calibrated.standards)])
-    wide = Name(feature) == design.bases[0] and 0 < _WIDE * reach.min() <= reach.max()
-    wide = bool(wide and seen[0] * _WIDE <= seen[1] and heights.min() > 0)
-    across = Scale(calibrated.feature_label, log=wide or bool(logged(design.bases[0])))
-    up = Scale(axis_label(design.target_name, target_unit(design)), log=wide)
-    lines = (Line("fit", x, y), *_guides(calibrated, limits, y, log=wide))
-    title = f"The calibration of {design.target_name} on {feature}"
-    panel = Panel(title, across, up, lines=lines, bands=((x, y - margins, y + margins),))
-    panel = replace(panel, seen=seen, marks=marks, caption=_caption(calibrated, len(marks)))
-    if not fit.data:
+    design, seen = fit.model.design, np.array(fit.model.ranges[feature])
+    axis, limits = FeatureAxis.of(fit.model, feature), _limits(calibrated)
+    marks = list(_unknowns(calibrated))[:MOST_UNKNOWNS]
+    reach = ends_of(np.array([*seen, *(mark.x for mark in marks), *limits.values()]))
+    wide = axis.is_plain and _is_wide(seen) and bool(reach[0] > 0)
+    grid, batch = curve(
+        fit, np.geomspace(reach[0], reach[1], _STEPS) if wide else axis.grid(reach), {}
+    )
+    x, y, margins = axis.placed(grid), batch.estimates, batch.mean_margins
+    plotted = Plotted(fit) if fit.data else None
+    log = wide and bool(y.min() > 0 and (not plotted or plotted.observed.min() > 0))
+    first, last = ends_of(axis.placed(seen)).tolist()
+    panel = Panel(
+        f"The calibration of {design.target_name} on {feature}",
+        replace(axis.scale, log=log or axis.is_log),
+        Scale(axis_label(design.target_name, target_unit(design)), log=log),
+        lines=(Line("fit", x, y), *_guides(calibrated, axis, y, log=log)),
+        bands=((x, y - margins, y + margins),),
+        seen=(first, last),
+        marks=tuple(_placed(mark, axis) for mark in marks),
+        caption=_caption(calibrated, len(marks)),
+    )
+    if not plotted:
         return panel
-    plotted = Plotted(fit)
-    panel = replace(panel, points=plotted.points, x=plotted.values(feature), y=plotted.observed)
-    return replace(panel, error_bars=data_panel(plotted).error_bars)
+    panel = replace(panel, points=plotted.points, error_bars=plotted.error_bars)
+    return replace(panel, x=axis.placed(plotted.values(feature)), y=plotted.observed)
+
+
+def _is_wide(x: Array) -> bool:
+    return bool(0 < _WIDE * x.min() <= x.max())
+
+
+def _placed(mark: Mark, axis: FeatureAxis) -> Mark:
+    x, *ends = axis.placed(np.array([mark.x, *(mark.x_interval or ())])).tolist()
+    return replace(mark, x=x, x_interval=(min(ends), max(ends)) if ends else None)
 
 
 def _unknowns(calibrated: Calibrated) -> Iterator[Mark]:
@@ -71,19 +87,19 @@ def _limits(calibrated: Calibrated) -> dict[str, float]:
 
 
 def _guides(
-    calibrated: Calibrated, limits: dict[str, float], curve: Array, *, log: bool
+    calibrated: Calibrated, axis: FeatureAxis, heights: Array, *, log: bool
 ) -> Iterator[Line]:
     """The limits rise to different heights, so that there is room for both names."""
     spaced = np.geomspace if log else np.linspace
-    floor, _, lower, _, top = spaced(curve.min(), curve.max(), 5)
-    for (name, limit), height in zip(limits.items(), (top, lower), strict=False):
+    floor, _, lower, _, top = spaced(heights.min(), heights.max(), 5)
+    for (name, limit), height in zip(_limits(calibrated).items(), (top, lower), strict=False):
         said = f"{name} {words.number(limit)}"
         yield Line("guide", np.full(2, limit), np.array([floor, height]), said)
     if span := calibrated.working_range:
         said = f"working range {words.number(span[0])} to {words.number(span[1])}"
         # A guide is named at its last end, and there is room under the curve's high one.
-        ends = span if curve[-1] > curve[0] else span[::-1]
-        yield Line("guide", np.array(ends), np.full(2, floor), said)
+        ends = ends_of(axis.placed(np.array(span)))[:: 1 if heights[-1] > heights[0] else -1]
+        yield Line("guide", ends, np.full(2, floor), said)
 
 
 def _caption(calibrated: Calibrated, drawn: int) -> str:
@@ -108,6 +124,6 @@ def recovery_panel(calibrated: Calibrated) -> list[Panel]:
     guides = tuple(Line("guide", ends_of(x), np.full(2, level)) for level in (-limit, 0, limit))
     title = f"{failed.sum()} of {len(x)} standards miss" if failed.any() else "Every standard meets"
     title += f" the tolerance of {words.percent(calibrated.tolerance)}"
-    across = Scale(calibrated.feature_label, log=bool(0 < _WIDE * x.min() <= x.max()))
+    across = Scale(calibrated.feature_label, log=_is_wide(x))
     up = Scale("back-calculated error (%)")
     return [Panel(title, across, up, replace(plotted.points, flagged=failed), x, y, guides)]

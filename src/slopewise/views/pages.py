@@ -9,8 +9,8 @@ from markupsafe import Markup
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
 from slopewise.figures import pictures
+from slopewise.figures.by_panels import group_panels
 from slopewise.figures.calibration_panels import calibration_panel, recovery_panel
-from slopewise.figures.group_panels import group_panels
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.narrative.reading import Reading
