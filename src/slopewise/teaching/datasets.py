@@ -1,5 +1,7 @@
 """Built-in tables for the demo, the explorer and the lesson."""
 
+from functools import cache
+
 from slopewise.pipeline.fitting import fit_data
 from slopewise.pipeline.result import Result
 
@@ -26,5 +28,6 @@ FLATS: Columns = {
 }
 
 
+@cache
 def quartet() -> dict[str, Result]:
     return {name: fit_data(columns, "y ~ x", {}) for name, columns in ANSCOMBE.items()}

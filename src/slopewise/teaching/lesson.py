@@ -126,7 +126,7 @@ class Material:
     def residual(self) -> Equation:
         return formulas.residual(self.sign)
 
-    @cached_property
+    @property
     def quartet(self) -> dict[str, Result]:
         return datasets.quartet()
 
