@@ -116,5 +116,6 @@ def test_a_date_serves_as_x():
 def test_the_flipped_sign_reaches_the_words_and_the_answers():
     plain, flipped = (material(None, None, {}, flip=flip) for flip in (False, True))
     assert (plain.sums.residual.answer.text, flipped.sums.residual.answer.text) == ("4", "-4")
-    assert "observed − fitted" not in text_of(flipped)
+    assert "residual = observed" not in text_of(flipped)
+    assert "residual = fitted − observed" in text_of(flipped)
     assert "fitted − observed" not in text_of(plain)
