@@ -8,20 +8,17 @@ from markupsafe import Markup
 
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
-from slopewise.figures import data_panels, pictures
+from slopewise.figures import pictures
 from slopewise.figures.by_panels import group_panels
 from slopewise.figures.calibration_panels import calibration_panel, recovery_panel
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
-from slopewise.figures.residual_panels import residual_panel
-from slopewise.figures.teaching_panels import squares_panels
 from slopewise.narrative.reading import Reading
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
-from slopewise.teaching.exploring import Start, starts
-from slopewise.teaching.lesson import Material
-from slopewise.views import grids, means, report, terminal, worked
+from slopewise.teaching.exploring import Start
+from slopewise.views import grids, means, report, terminal
 from slopewise.views.brief import Brief
 from slopewise.views.documents import plain
 from slopewise.views.figure import Figure
@@ -46,7 +43,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_tame,
     )
-    environment.filters.update(svg=_svg, exact=worked.shown, plain=plain)
+    environment.filters.update(svg=_svg, plain=plain)
     environment.filters.update(number=words.number, r2=words.r_squared, percent=words.percent)
     environment.globals["means"] = means
     environment.tests["grid"] = lambda value: isinstance(value, Grid)
@@ -92,19 +89,3 @@ def group_page(grouped: Grouped) -> str:
 
 def explorer_page(from_points: list[Start]) -> str:
     return _render("explore.html", starts=from_points)
-
-
-def lesson_page(material: Material) -> str:
-    line, moved = Plotted(material.line), Plotted(material.moved)
-    quartet = [pictures.panels(Plotted(fit), "summary")[0] for fit in material.quartet.values()]
-    figures = {
-        "line": data_panels.data_panel(line),
-        "held": data_panels.added_variable_panels(Plotted(material.several), material.gap.term),
-        "squares": squares_panels(Plotted(material.worked.fit))[-1],
-        "residuals": residual_panel(line, material.x),
-        "moved": data_panels.data_panel(moved),
-        "quartet": quartet,
-    }
-    own = material.line if material.own else None
-    context = {"starts": starts(own), "steps": worked.steps(material.worked), "figures": figures}
-    return _render("lesson.html", m=material, line=line, moved=moved, **context)
