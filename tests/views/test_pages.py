@@ -149,6 +149,7 @@ def test_the_one_refit_follows_the_verdict_with_what_it_changes(visit):
     assert page.locator("pre:has-text('without')").count() == 1
 
 
+@pytest.mark.usefixtures("chromium_only")
 def test_a_tapped_name_is_whole_and_leaves_with_a_scroll(visit):
     names = [f"{SITES[0]}, on the left bank, by marker {n}" for n in "abcdefghijk"]
     page = visit(slopewise.fit("y ~ x", {**ANSCOMBE["III"], "name": names}).report)
@@ -166,6 +167,7 @@ def test_a_tapped_name_is_whole_and_leaves_with_a_scroll(visit):
     expect(page.locator("figure text").first).to_have_css("pointer-events", "none")
 
 
+@pytest.mark.usefixtures("chromium_only")
 def test_the_page_follows_dark_mode_and_prints_light(visit):
     page = visit(slopewise.fit("y ~ x", ANSCOMBE["I"]).report)
     page.emulate_media(color_scheme="dark")

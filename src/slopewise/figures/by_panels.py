@@ -20,7 +20,9 @@ def group_panels(grouped: Grouped) -> list[Panel]:
     if not alone:
         return []
     alone[0] = replace(alone[0], caption=_left_out(grouped, len(alone)))
-    if all((panel.across, panel.up) == (alone[0].across, alone[0].up) for panel in alone):
+    # Each group has fitted values of its own, so an axis of those compares nothing.
+    is_feature = len(grouped.pooled.model.design.inputs) == 1 or drawable(grouped.pooled.model)
+    if is_feature and all((p.across, p.up) == (alone[0].across, alone[0].up) for p in alone):
         alone = on_shared_axes(alone)
     few = 1 < len(grouped.groups) <= MOST_COLOURS and _is_one_curve(grouped.pooled)
     return [_together(grouped), *alone] if few or grouped.findings else alone

@@ -11,7 +11,7 @@ from slopewise.teaching.exploring import starts
 from slopewise.teaching.lesson import Material
 from slopewise.teaching.steps import steps
 from slopewise.views.mathml import mathml
-from slopewise.views.pages import _render
+from slopewise.views.pages import render
 from slopewise.views.worked import with_grids
 from slopewise.words import listed
 
@@ -35,7 +35,7 @@ def _figures(material: Material) -> dict[str, list[Panel]]:
 
 
 def lesson_page(material: Material) -> str:
-    return _render(
+    return render(
         "lesson.html",
         m=material,
         math=mathml,

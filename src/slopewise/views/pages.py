@@ -51,12 +51,12 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def _render(name: str, **context: Any) -> str:
+def render(name: str, **context: Any) -> str:
     return _templates().get_template(name).render(context)
 
 
 def fit_page(result: Result) -> str:
-    return _render("fit.html", fit=result, verdict=result.verdict, **report.illustrated(result))
+    return render("fit.html", fit=result, verdict=result.verdict, **report.illustrated(result))
 
 
 def notebook_view(result: Result) -> str:
@@ -65,7 +65,7 @@ def notebook_view(result: Result) -> str:
     plan = brief.plan()
     table = grids.brief_grid(result, reading, plan.unfolded, plan.rows)
     context = {"sentences": brief.sentences(plan), "data": brief.data_notes(plan), "table": table}
-    return _render("notebook.html", fit=result, panels=shown, **context)
+    return render("notebook.html", fit=result, panels=shown, **context)
 
 
 def calibration_page(calibrated: Calibrated) -> str:
@@ -75,17 +75,17 @@ def calibration_page(calibrated: Calibrated) -> str:
     context["findings"] = [(found, panels) for found, (_, panels) in shown]
     context |= {"calibrated": calibrated, "recovery": recovery, "lead": None}
     context["curve"] = calibration_panel(calibrated)
-    return _render("calibration.html", fit=fit, verdict=calibrated.verdict, **context)
+    return render("calibration.html", fit=fit, verdict=calibrated.verdict, **context)
 
 
 def ranking_page(ranking: Ranking) -> str:
-    return _render("ranking.html", ranking=ranking, drawn=report.model_figures(ranking))
+    return render("ranking.html", ranking=ranking, drawn=report.model_figures(ranking))
 
 
 def group_page(grouped: Grouped) -> str:
     warned = [(name, fit) for name, fit in grouped.groups.items() if fit.verdict.level == "warning"]
-    return _render("groups.html", grouped=grouped, warned=warned, panels=group_panels(grouped))
+    return render("groups.html", grouped=grouped, warned=warned, panels=group_panels(grouped))
 
 
 def explorer_page(from_points: list[Start]) -> str:
-    return _render("explore.html", starts=from_points)
+    return render("explore.html", starts=from_points)

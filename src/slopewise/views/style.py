@@ -11,7 +11,8 @@ Spec = dict[str, Any]
 BLUE, VERMILION, GREEN, INK, GREY = "#0072B2", "#D55E00", "#009E73", "#22303c", "#8a949e"
 QUIET, RULE, RUST = "#5b6670", "#dde2e7", "#b85400"
 # A page sets these for dark mode.
-PAGE_COLOURS = {INK: "--ink", QUIET: "--quiet", RULE: "--rule", "white": "--paper", RUST: "--ink"}
+PAGE_COLOURS = {INK: "--ink", QUIET: "--quiet", RULE: "--rule", "white": "--paper"}
+PAGE_COLOURS |= {BLUE: "--blue", RUST: "--rust"}
 FONT, TITLE_FONT = 12.5, 13.5
 LETTER = 0.52
 """The usual width of a letter, as a share of the font's size."""

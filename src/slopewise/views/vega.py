@@ -195,7 +195,8 @@ class _Drawing:
 
     def _flagged(self, points: Points) -> Array:
         places = np.flatnonzero(self._shown & points.flagged)
-        drawn = places[:: max(1, math.ceil(len(places) / _MOST_FLAGGED))]
+        spaced = np.linspace(0, len(places) - 1, min(len(places), _MOST_FLAGGED))
+        drawn = places[spaced.round().astype(np.intp)]
         if len(drawn) < len(places):
             self._captions.append(f"Marked: {len(drawn)} of {len(places):,} flagged rows.")
         return drawn
