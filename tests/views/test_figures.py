@@ -7,9 +7,11 @@ import pytest
 from helpers import EXAMPLES, estimates, mixed_table
 
 import slopewise
-from slopewise.figures.panel import smoothed
+from slopewise.figures.panel import Mark, Panel, Scale, smoothed
 from slopewise.teaching.datasets import ANSCOMBE
 from slopewise.views.annotations import Annotations
+from slopewise.views.axes import Axis
+from slopewise.views.figure import Figure
 from slopewise.views.style import wrapped
 
 
@@ -98,9 +100,26 @@ def test_a_smoother_has_no_kinks_where_the_rows_thin_out():
     assert np.abs(np.diff(line.y, 2)).max() < 0.03
 
 
-def test_labels_cover_neither_each_other_nor_the_marks():
-    marks = np.array([[100.0 + 3 * n, 100 + 2 * n] for n in range(6)])
-    room = Annotations((300, 200), marks, marks)
-    placed = [found[0] for at in marks if (found := room.place(["row 100"], at))]
-    assert 2 <= len(placed) < 6
-    assert all((abs(a - b) > [14, 12]).any() for a, b in combinations(placed, 2))
+def test_labels_do_not_overprint_and_those_without_room_are_in_the_caption():
+    names = [f"sample {n}" for n in range(5)] + ["2027-01-02_Plasma_patient_A_replicate_2"]
+    marks = tuple(Mark(1 + n / 100, 1 + n / 100, name) for n, name in enumerate(names))
+    panel = Panel("", Scale("x", limits=(0, 2)), Scale("y", limits=(0, 2)), marks=marks)
+    axes = Axis("x", panel.across, (0, 2), 300), Axis("y", panel.up, (0, 2), 200)
+    labels = list(Annotations(panel, *axes, np.empty(0, int)).labels())
+    assert all((abs(a.place - b.place) > 12).any() for a, b in combinations(labels, 2))
+    text = "".join(texts_of(Figure([panel]).to_svg())).replace(" ", "")
+    assert all(name.replace(" ", "") in text for name in names)
+
+
+def test_a_range_of_dates_and_a_size_that_is_too_small():
+    days = np.arange("2020-01-01", "2020-01-21", dtype="datetime64[D]")
+    fit = slopewise.fit("y ~ day", {"day": days, "y": np.arange(20) + np.arange(20) % 3})
+    svg = fit.plot("data").styled(x_range=("2020-01-06", "2020-02-01")).to_svg()
+    assert "Out of range: 5 points." in " ".join(texts_of(svg))
+    with pytest.raises(slopewise.SlopewiseError, match="too small for 2 panels"):
+        fit.plot().styled(size="85x60mm").to_svg()
+
+
+def test_a_report_follows_the_flipped_sign(tmp_path):
+    slopewise.fit("y ~ x", ANSCOMBE["I"]).report(tmp_path / "r.html", flip_sign=True)
+    assert "fitted minus" in (tmp_path / "r.html").read_text(encoding="utf-8")

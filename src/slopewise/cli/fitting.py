@@ -77,7 +77,9 @@ def _write(result: Any, given: o.Given) -> None:
     if given["rows"]:
         result.write_rows(given["rows"])
     if given["report"]:
-        result.report(given["report"])
+        # The report of groups draws no residuals.
+        flipped = given["flip_sign"] and not given.get("by")
+        result.report(given["report"], **({"flip_sign": True} if flipped else {}))
     if given["plot"]:
         save_figure(_figure(result, given), given)
 

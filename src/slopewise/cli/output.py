@@ -78,10 +78,7 @@ def finish(pieces: Iterable[str], given: Mapping[str, Any], level: str = "") -> 
 def _figure_options(given: Mapping[str, Any]) -> dict[str, Any]:
     chosen = {p.name: given[p.name] for p in FIGURE if given.get(p.name) not in (None, False)}
     for name in {"x_range", "y_range"} & chosen.keys():
-        try:
-            chosen[name] = [float(end) for end in re.split(r"\.\.|,|:", chosen[name])]
-        except ValueError:
-            raise OutputError(f"--{name.replace('_', '-')} takes two numbers: 0..10.") from None
+        chosen[name] = re.split(r"\.\.|,", chosen[name])
     return chosen
 
 

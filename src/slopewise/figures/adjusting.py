@@ -1,9 +1,10 @@
 """A user's own labels, ranges and log axes for a figure's panels."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import starmap
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _BENT_POINTS = 200
 class Adjustment:
     side: Literal["across", "up"]
     label: str | None
-    limits: Sequence[float] | None
+    limits: Sequence[Any] | None
     log: bool | None
 
     def of(self, panels: Sequence[Panel]) -> list[Panel]:
@@ -29,7 +30,7 @@ class Adjustment:
     def _on(self, panel: Panel) -> Panel:
         old: Scale = getattr(panel, self.side)
         log = old.log if self.log is None else self.log
-        if (self.limits or log) and (old.levels or old.is_time or panel.areas):
+        if ((self.limits or log) and (old.levels or panel.areas)) or (log and old.is_time):
             raise OutputError(f"A range or a log axis needs plain numbers, and {old.label} is not.")
         limits = self._limits(old) or (old.limits if log == old.log else None)
         values = panel.x if self.side == "across" else panel.y
@@ -45,9 +46,13 @@ class Adjustment:
     def _limits(self, scale: Scale) -> tuple[float, float] | None:
         if self.limits is None:
             return None
-        if len(self.limits) != 2 or not -np.inf < self.limits[0] < self.limits[1] < np.inf:
-            raise OutputError(f"Give the range of {scale.label} as two numbers, the lower first.")
-        return float(self.limits[0]), float(self.limits[1])
+        ends = (np.datetime64(str(end).strip(), "ms") for end in self.limits)
+        with suppress(ValueError):
+            low, high = (end.astype(float) for end in ends) if scale.is_time else self.limits
+            if -np.inf < float(low) < float(high) < np.inf:
+                return float(low), float(high)
+        kind = "dates" if scale.is_time else "numbers"
+        raise OutputError(f"Give the range of {scale.label} as two {kind}, LOW..HIGH.")
 
 
 def _bendable(panel: Panel, log_across: bool) -> Panel:

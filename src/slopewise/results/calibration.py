@@ -56,7 +56,7 @@ class Calibration(Calibrated, Shown):
         """The curve with the unknowns and the limits on it, and how the standards read back."""
         return Figure(calibration_panels(self), self.inputs)
 
-    def report(self, path: PathLike) -> None:
+    def report(self, path: PathLike, *, flip_sign: bool = False) -> None:
         from slopewise.views.pages import calibration_page
 
-        write_text(path, calibration_page(self), self.inputs)
+        write_text(path, calibration_page(self, flip_sign=flip_sign), self.inputs)

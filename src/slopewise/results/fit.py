@@ -180,11 +180,11 @@ class Fit(Result, Shown):
 
         return Figure([moved_panel(self, moved(self, moves))], self.inputs)
 
-    def report(self, path: PathLike) -> None:
+    def report(self, path: PathLike, *, flip_sign: bool = False) -> None:
         """One HTML file that needs no network."""
         from slopewise.views.pages import fit_page
 
-        write_text(path, fit_page(self), self.inputs)
+        write_text(path, fit_page(self, flip_sign=flip_sign), self.inputs)
 
     def save(self, path: PathLike) -> None:
         """JSON that `slopewise.load` reads. It holds no rows."""

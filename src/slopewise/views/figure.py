@@ -14,11 +14,12 @@ from slopewise.figures.panel import Panel
 from slopewise.files import PathLike, replacing
 from slopewise.views.style import PAGE_COLOURS
 from slopewise.views.vega import PANEL, Size, figure_spec
+from slopewise.words import counted
 
 # So narrow that its type is still 11 pixels high on a phone.
 _PAGE_PANEL: Size = 280, 210
 _PIXELS = {"px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4}
-_SMALLEST, _LARGEST, _PRINT_DPI = 200, 4000, 300
+_SMALLEST, _LARGEST, _SMALLEST_FRAME, _PRINT_DPI = 200, 4000, 80, 300
 _EXTENT = re.compile(r'width="([\d.]+)" height="([\d.]+)"')
 
 
@@ -42,8 +43,8 @@ class Figure:
         x_label: str | None = None,
         y_label: str | None = None,
         size: str | Size | None = None,
-        x_range: Sequence[float] | None = None,
-        y_range: Sequence[float] | None = None,
+        x_range: Sequence[Any] | None = None,
+        y_range: Sequence[Any] | None = None,
         log_x: bool | None = None,
         log_y: bool | None = None,
         flip_sign: bool = False,
@@ -56,7 +57,7 @@ class Figure:
         if title is None:
             return figure
         if title and len(panels) > 1:
-            return replace(figure, title=title)
+            return replace(figure, title=title, panels=[replace(p, caption="") for p in panels])
         return replace(figure, panels=[replace(p, title=title, caption="") for p in panels])
 
     def to_dict(self) -> dict[str, Any]:
@@ -68,9 +69,14 @@ class Figure:
             assert self.size
             width, height = _extent(_drawn(figure_spec(self.panels, frame, self.title)))
             frame = (
-                max(60, frame[0] + (self.size[0] - width) / columns),
-                max(60, frame[1] + (self.size[1] - height) / rows),
+                frame[0] + (self.size[0] - width) / columns,
+                frame[1] + (self.size[1] - height) / rows,
             )
+            if min(frame) < _SMALLEST_FRAME:
+                raise OutputError(
+                    f"That size is too small for {counted(len(self.panels), 'panel')} and the "
+                    'words. Make it larger, or ask for less: --figure data, or --title "".'
+                )
         return figure_spec(self.panels, frame, self.title)
 
     def to_svg(self) -> str:
@@ -79,7 +85,9 @@ class Figure:
     def _svg(self, scale: float) -> str:
         svg = _drawn(self.to_dict())
         width, height = (scale * side for side in self.size or _extent(svg))
-        return _EXTENT.sub(f'width="{width:g}" height="{height:g}"', svg, count=1)
+        # The last pixel or two is made up by stretching, which leaves no empty strip.
+        extent = f'width="{width:g}" height="{height:g}" preserveAspectRatio="none"'
+        return _EXTENT.sub(extent if self.size else r"\g<0>", svg, count=1)
 
     def in_page(self) -> str:
         """SVG that follows a page's colours. Vega escapes the text that it draws."""

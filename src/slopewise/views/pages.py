@@ -55,8 +55,9 @@ def render(name: str, **context: Any) -> str:
     return _templates().get_template(name).render(context)
 
 
-def fit_page(result: Result) -> str:
-    return render("fit.html", fit=result, verdict=result.verdict, **report.illustrated(result))
+def fit_page(result: Result, *, flip_sign: bool) -> str:
+    context = report.illustrated(result, flip_sign=flip_sign)
+    return render("fit.html", fit=result, verdict=result.verdict, **context)
 
 
 def notebook_view(result: Result) -> str:
@@ -68,9 +69,9 @@ def notebook_view(result: Result) -> str:
     return render("notebook.html", fit=result, panels=shown, **context)
 
 
-def calibration_page(calibrated: Calibrated) -> str:
+def calibration_page(calibrated: Calibrated, *, flip_sign: bool) -> str:
     fit, recovery = calibrated.fit, recovery_panel(calibrated)
-    context = report.illustrated(fit)
+    context = report.illustrated(fit, flip_sign=flip_sign)
     shown = zip(calibrated.findings, context["findings"], strict=True)
     context["findings"] = [(found, panels) for found, (_, panels) in shown]
     context |= {"calibrated": calibrated, "recovery": recovery, "lead": None}

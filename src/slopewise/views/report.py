@@ -9,6 +9,7 @@ from slopewise import words
 from slopewise.checks.case import NAMED_ROWS
 from slopewise.checks.finding import Refit
 from slopewise.figures import pictures
+from slopewise.figures.adjusting import with_sign_flipped
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.narrative.parts import Finding
@@ -28,7 +29,7 @@ def shareable(result: Result) -> Result:
     return replace(result, setting=result.setting.shareable)
 
 
-def illustrated(result: Result) -> dict[str, Any]:
+def illustrated(result: Result, *, flip_sign: bool = False) -> dict[str, Any]:
     """Each finding with its figure, and the general figures that are not shown already."""
     findings: list[tuple[Finding, list[Panel]]] = [(f, []) for f in shareable(result).findings]
     if result.data is None:
@@ -41,7 +42,7 @@ def illustrated(result: Result) -> dict[str, Any]:
         fresh = [panel for panel in panels if panel.title not in titles]
         room = max(0, MOST_FIGURES - len(titles))
         titles.extend(panel.title for panel in fresh)
-        return fresh[:room]
+        return [with_sign_flipped(panel) if flip_sign else panel for panel in fresh[:room]]
 
     diagnosed = result.diagnosis.findings if result.diagnosis else ()
     for (_, shown), evidence in zip(findings, diagnosed, strict=True):

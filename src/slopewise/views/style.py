@@ -68,6 +68,6 @@ CONFIG = {
 def wrapped(text: str, width: float, size: float = FONT) -> list[str]:
     """In lines that fit so many pixels."""
     glued = words.visible(text).replace("R² ", "R²\0")
-    lines = textwrap.wrap(glued, max(8, int(width / (LETTER * size))), break_on_hyphens=False)
+    lines = textwrap.wrap(glued, max(14, int(width / (LETTER * size))), break_on_hyphens=False)
     # Vega trims the space, and without it takes "constructor" for one of JavaScript's own names.
     return [line.replace("\0", " ") + " " for line in lines]

@@ -11,14 +11,14 @@ from slopewise import words
 from slopewise.arrays import Array, scrambled
 from slopewise.figures.panel import Line, Panel, Points, padded_range
 from slopewise.views import style
-from slopewise.views.annotations import Annotations, along
+from slopewise.views.annotations import Annotations
 from slopewise.views.axes import Axis
 from slopewise.views.style import BLUE, GREEN, GREY, INK, STROKES, VERMILION, Spec, wrapped
 
 Size = tuple[float, float]
 PANEL: Size = 380, 250
-MOST_POINTS, _MOST_FLAGGED, _MOST_LABELS, _MOST_KEYS = 400, 80, 6, 8
-_DENSITY_BINS, _LONGEST_LABEL, _AXIS_PIXELS = (38, 25), 30, 40
+MOST_POINTS, _MOST_FLAGGED, _MOST_KEYS = 400, 80, 8
+_DENSITY_BINS, _AXIS_PIXELS = (38, 25), 40
 
 
 def figure_spec(panels: Sequence[Panel], size: Size = PANEL, title: str = "") -> Spec:
@@ -41,7 +41,9 @@ def _axes(panel: Panel, size: Size) -> tuple[Axis, Axis]:
     bars = 0 if panel.error_bars is None else np.nan_to_num(panel.error_bars)
     xs = [panel.x, *(line.x for line in panel.lines)]
     xs += [np.array([mark.x, *(mark.x_interval or ())]) for mark in panel.marks]
-    ys = [panel.y - bars, panel.y + bars]
+    low, high = panel.across.limits or (-np.inf, np.inf)
+    in_view = (low <= panel.x) & (panel.x <= high)
+    ys = [(panel.y + sign * bars)[in_view | ~in_view.any()] for sign in (-1, 1)]
     ys += [np.array([mark.y, *(mark.y_interval or ())]) for mark in panel.marks]
     near = padded_range(np.concatenate(ys), 0.35, log=panel.up.log) if len(panel.y) else None
     # Lines may stretch the view a little, but never squash the data.
@@ -66,16 +68,23 @@ class _Drawing:
         self._key = self._groups | {line.name: STROKES[line.role]["color"] for line in named}
         self._shown: Array = self._x.shows(panel.x) & self._y.shows(panel.y)
         self._is_dense = len(panel.x) > MOST_POINTS and not self._groups
-        self._captions = [panel.caption]
+        self._captions, self._footnotes = [panel.caption], list[str]()
 
     def spec(self) -> Spec:
         panel, (width, height) = self._panel, self._size
         layers = list(self._areas() if panel.areas else self._layers())
-        title = {"text": wrapped(panel.title, width + _AXIS_PIXELS, style.TITLE_FONT)}
-        if caption := wrapped(" ".join(self._captions), (width + _AXIS_PIXELS) * 1.1):
-            title["subtitle"] = caption
-        frame = {"width": width, "height": height, "layer": layers}
-        return frame | {"title": title} if panel.title or caption else frame
+        heading = wrapped(panel.title, width + _AXIS_PIXELS, style.TITLE_FONT)
+        paragraphs = " ".join(self._captions), *self._footnotes
+        caption = [
+            line for text in paragraphs for line in wrapped(text, 1.1 * (width + _AXIS_PIXELS))
+        ]
+        spec: Spec = {"width": width, "height": height, "layer": layers}
+        if heading:
+            spec["title"] = {"text": heading} | ({"subtitle": caption} if caption else {})
+        elif caption:
+            plain = {"fontWeight": "normal", "fontSize": style.FONT, "color": style.QUIET}
+            spec["title"] = {"text": caption, **plain}
+        return spec
 
     def _layer(self, mark: Spec, data: Spec, **encoding: Any) -> Spec:
         """Only points and words may reach past the frame."""
@@ -118,7 +127,10 @@ class _Drawing:
         width = self._size[0] - 20
         shown = {name: "\n".join(wrapped(name, width)) for name in self._key}
         longest = max(map(len, shown.values())) * style.LETTER * style.FONT + 25
-        legend = {"columns": max(1, int(width // longest)), "labelExpr": r"split(datum.label,'\n')"}
+        legend = {
+            "columns": max(1, int((width + 25) // longest)),
+            "labelExpr": r"split(datum.label,'\n')",
+        }
         legend |= {} if self._groups else {"symbolType": "stroke"}
         colour = {
             "field": "key",
@@ -216,34 +228,14 @@ class _Drawing:
             yield self._layer(ring | {"size": 70, "opacity": 1}, data)
 
     def _words(self, flagged: Array) -> Iterator[Spec]:
-        panel = self._panel
-
-        def pixels(x: Any, y: Any) -> Array:
-            return np.column_stack([self._x.place(x), self._y.place(y)])
-
-        dots, marks = pixels(panel.x, panel.y), [pixels([m.x], [m.y])[0] for m in panel.marks]
-        wanted = [(m.label, at, INK) for m, at in zip(panel.marks, marks, strict=True)]
-        for line in panel.lines:
-            if line.role == "guide":
-                end = pixels(line.x, line.y)[-1].clip(10, np.subtract(self._size, 10))
-                wanted.append((line.name, end, style.QUIET))
-        if points := panel.points:
-            # Those that are furthest from the crowd have room, and are the ones asked about.
-            apart = np.abs(dots[flagged] - np.nanmedian(dots, axis=0)).sum(axis=1)
-            for n in flagged[np.argsort(-apart)][:_MOST_LABELS]:
-                name = points.names[n] if len(points.names[n]) <= _LONGEST_LABEL else ""
-                wanted.append((name or f"row {points.rows[n]}", dots[n], style.RUST))
-        strokes: list[tuple[Any, Any]] = [(line.x, line.y) for line in panel.lines if len(line.x)]
-        strokes += [(m.x_interval or (m.x,) * 2, m.y_interval or (m.y,) * 2) for m in panel.marks]
-        ink = [dots[:MOST_POINTS], *(along(pixels(x, y)) for x, y in strokes[:20])]
-        room = Annotations(self._size, np.vstack([dots[flagged], *marks]), np.vstack(ink))
-        for text, anchor, colour in wanted:
-            lines = wrapped(text, 0.7 * self._size[0])
-            if lines and (found := room.place(lines, anchor)):
-                (x, y), align = found
-                mark = {"type": "text", "color": colour, "fontSize": style.FONT, "text": lines}
-                mark |= {"align": align, "dy": -0.55 * style.FONT * (len(lines) - 1)}
-                yield self._layer(mark, _data(x=self._x.value([x]), y=self._y.value([y])))
+        annotations = Annotations(self._panel, self._x, self._y, flagged)
+        for label in annotations.labels():
+            mark = {"type": "text", "color": label.colour, "fontSize": style.FONT}
+            mark |= {"text": label.lines, "align": label.align}
+            mark |= {"dy": -0.55 * style.FONT * (len(label.lines) - 1)}
+            x, y = self._x.value(label.place[:1]), self._y.value(label.place[1:])
+            yield self._layer(mark, _data(x=x, y=y))
+        self._footnotes = annotations.footnotes
 
     def _areas(self) -> Iterator[Spec]:
         (width, height), largest = self._size, max(size for _, size in self._panel.areas) or 1
