@@ -52,6 +52,8 @@ def rounds_to(worked, text, largest=1):
 def checked_equations(page):
     """Asserts each equation that is in numbers, and gives how many there were."""
     count = 0
+    scientific = r"<mrow><mn>([^<]*)</mn><mo>×</mo><msup><mn>10</mn><mn>([^<]*)</mn></msup></mrow>"
+    page = re.sub(scientific, r"<mn>\1e\2</mn>", page)
     for markup in re.findall(r'<span class="equation">.*?</span>', page):
         sides, links = [[]], []
         for piece in ElementTree.fromstring(markup.replace("<wbr>", "")):

@@ -5,6 +5,7 @@ from helpers import estimates
 
 import slopewise
 from slopewise.teaching.datasets import FLATS, FOUR, STUDY
+from slopewise.teaching.notation import Notation
 
 
 def test_the_four_points():
@@ -43,8 +44,8 @@ def test_decimals_unless_fractions_are_asked_for():
 
 def test_the_variance_and_the_correlation():
     text = str(slopewise.work("y ~ x", FOUR))
-    assert "MSE = residual / rows = 0.2 / 4 = 0.05" in text
-    assert "variance of y = total / rows = 10 / 4 = 2.5" in text
+    assert "MSE = SS_residual / rows = 0.2 / 4 = 0.05" in text
+    assert "variance of y = SS_total / rows = 10 / 4 = 2.5" in text
     assert "1.75 / √(1.25 × 2.5) ≈ 0.9899" in " ".join(text.split())
     assert "R² = r² ≈ 0.98995² ≈ 0.98" in text
 
@@ -54,6 +55,18 @@ def test_a_converted_table_is_worked_in_the_new_units():
     assert table.estimates == [33, Fraction(3, 20)]
     assert table.columns["hours"] == [120, 240, 300, 60, 180]
     assert table.cross_term == 0
+
+
+def test_a_column_has_one_notation_and_four_digits():
+    (column,) = Notation().columns(
+        [Fraction(670_512_345_678_901), Fraction(295_123_456 * 10**9 + 1)]
+    )
+    assert column.cells == ["6.705e14", "2.951e17"]
+
+
+def test_exact_cells_have_an_exact_sum():
+    (column,) = Notation().columns([Fraction("3.125"), Fraction("900.05"), *[Fraction(530)] * 10])
+    assert column.total == "6203.175"
 
 
 def test_a_large_table_is_refused():

@@ -186,7 +186,8 @@ def test_your_own_line_comes_first_and_survives_a_double_click(any_page):
     handle = centres(page, ".handle")[1]
     drag(page, handle, handle - [0, 60])
     guess = page.inner_text("#message").split(". ")[0]
-    assert "slope 0 " not in guess
+    assert guess.startswith("Your line is y = ")
+    assert "+ 0 × x" not in guess
     page.dblclick("#reveal")
     assert page.inner_text("#message") == f"{guess}. The best line's is 0.2."
     assert page.inner_text("#legend .own") == "your line and its squares"
@@ -221,6 +222,14 @@ def test_after_back_the_menu_names_the_points_shown(page, tmp_path):
     page.go_back()
     shown = page.input_value("#start"), len(centres(page))
     assert shown in [("Four points", 4), ("Anscombe II", 11)]
+
+
+def test_the_numbers_shown_give_the_lines_heights(visit):
+    data = {"x": [1947, 1950, 1954, 1962], "y": [60.3, 61.2, 63.8, 70.6]}
+    page = visit(exploring(data))
+    shown = [float(page.inner_text(f"#{name}")) for name in ("intercept", "slope")]
+    exact = estimates(slopewise.fit("y ~ x", data))
+    assert np.dot(shown, [1, 1954]) == pytest.approx(np.dot(exact, [1, 1954]), abs=0.011)
 
 
 def test_zero_is_zero(visit):

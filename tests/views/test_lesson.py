@@ -16,6 +16,12 @@ def test_the_lesson(visit):
     above, below = (row.bounding_box() for row in page.locator("mfrac > mrow").all()[:2])
     assert above["y"] + above["height"] <= below["y"]
 
+    assert page.inner_text("#slope") == "?"
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.inner_text("#slope") == "1.4"
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.inner_text("#slope") == "?"
+
     page.evaluate("window.print = () => {}")
     page.get_by_text("Print the card alone").click()
     page.emulate_media(media="print")

@@ -39,12 +39,15 @@ ROWS = [
     option("label", str, "COL", "Name rows by this column."),
     option("without", list[str], "ROWS", "Leave out these rows, such as 3,7,10-14, or 'outliers'."),
 ]
-MODEL = [
+WEIGHTING = [
     option("weights", str, "EXPR", "Precision weights (1 / variance): a column, or such as 1/x^2."),
     option(
         "sigma", str, "EXPR", "The known SD of each target value: a column, a number or 0.02*x."
     ),
     option("counts", str, "COL", "Each row stands for this many identical rows."),
+]
+MODEL = [
+    *WEIGHTING,
     option("order", str, "COL", "The rows form a sequence in this column."),
     option("baseline", list[str], "COL=LEVEL", "The level that the others are compared with."),
     option("cluster", list[str], "COL", "Rows that share this column's value are not independent."),

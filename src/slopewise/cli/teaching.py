@@ -64,7 +64,7 @@ def _write_page(name: str, arguments: list[str] | None, given: o.Given, **own: A
     finish([as_json({"output": given["output"]})] if given["json"] else [], given)
 
 
-@o.with_options(o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+@o.with_options(o.OUTPUT, *o.WEIGHTING, *o.ROWS, o.JSON, *o.FILE)
 def explore(arguments: OptionalData = None, **given: Any) -> None:
     """Write a page on which points can be dragged while the line follows.
 
@@ -76,7 +76,7 @@ def explore(arguments: OptionalData = None, **given: Any) -> None:
     _write_page("explore", arguments, given)
 
 
-@o.with_options(o.FLIP_SIGN, o.OUTPUT, *o.ROWS, o.JSON, *o.FILE)
+@o.with_options(o.FLIP_SIGN, o.OUTPUT, *o.WEIGHTING, *o.ROWS, o.JSON, *o.FILE)
 def lesson(arguments: OptionalData = None, **given: Any) -> None:
     """Write a lesson on reading a fit, with questions and hidden answers.
 

@@ -49,6 +49,7 @@ class Word(Node):
     """A name, which may be a user's."""
 
     text: str
+    subscript: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Operation(Node):
         leads = place == 0 and len(self.operands) > 1
         if isinstance(operand, Number):
             bare_minus = leads and self.sign in "+-"
+            if self.sign == "²" and "e" in operand.text:
+                return True
             return "/" in operand.text or (operand.value < 0 and not bare_minus)
         if isinstance(operand, Operation):
             return _BINDING[operand.sign] < _BINDING[self.sign] + (not leads)

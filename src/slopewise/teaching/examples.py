@@ -1,6 +1,7 @@
 """Decides for each part of the lesson whether a teacher's table can serve, and if not says why."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,7 @@ _FEWEST_ROWS, _WORKED_ROWS = 4, 12
 # Columns of noise make a visible difference only to a fit of few rows.
 _NOISE_ROWS, _NOISE_COLUMNS = 30, 10
 _VISIBLE_GAP, _VISIBLE_R_SQUARED = 0.05, 0.002
+_TARGET = re.compile(r"((?:`[^`]*`|\{[^}]*\}|[^~])*)~.*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -63,19 +65,25 @@ def study(note: str = "") -> Example:
 
 
 def own_fits(data: Any, formula: str | None, options: Mapping[str, Any]) -> tuple[Example, Result]:
-    """The lesson's line, and the teacher's whole formula fitted to the same rows."""
-    request = replace(Request.of(options), checks=False)
-    bound = bind(data, [formula], request)
-    whole = fit_bound(bound, bound.specs[0], request)
+    """The lesson's line, and the teacher's whole formula, with an intercept, on the same rows."""
+    request = replace(Request.of(options), checks=True)
+    # Bound beside a formula with no features, every other column is there for the line's checks.
+    bound = bind(data, [formula, _TARGET.sub(r"\1~ 1", formula)] if formula else [None], request)
+    asked = bound.specs[0]
+    usual = replace(asked, formula=replace(asked.formula, intercept=True))
+    whole = fit_bound(bound, usual, replace(request, checks=False))
     spec, plain = whole.require_data().spec, _plain_features(whole)
     if obstacle := _obstacle_to_a_line(whole, plain):
         return study(f"{obstacle}, so the lesson uses its own examples."), whole
-    simple = Formula(spec.formula.target, ((Factor(Name(plain[0])),),))
-    line = fit_spec(bound, replace(spec, formula=simple, shared=spec.keys, focus=()), checks=True)
+    x = plain[0]
+    simple = Formula(spec.formula.target, ((Factor(Name(x)),),))
+    order = bound.specs[-1].order or (x if bound.table.columns[x].kind == "time" else None)
+    alone = replace(spec, formula=simple, shared=spec.keys, focus=(), order=order)
+    line = fit_spec(bound, alone, checks=True)
     if not line.model.has_noise:
         return study("Your rows lie exactly on a line, so the lesson uses its own examples."), whole
     added = "Your formula has no intercept. The lesson is about the usual line, so it adds one."
-    return Example(line, True, "" if spec.formula.intercept else added), whole
+    return Example(line, True, "" if asked.formula.intercept else added), whole
 
 
 def _plain_features(whole: Result) -> list[str]:
@@ -114,8 +122,6 @@ def _obstacle_to_holding(line: Example, whole: Result) -> str:
     model, design = whole.model, whole.model.design
     if len(design.features) < 2:
         return "Your formula has no second feature to hold fixed"
-    if not design.formula.intercept:
-        return "Your formula has no intercept"
     if model.redundant:
         return "Some of your terms only repeat others"
     place = model.place_of[line.x]

@@ -6,6 +6,7 @@ from slopewise.teaching.arithmetic import Equation, Number, Word, equal, operati
 
 ONE = Number(Fraction(1), "1")
 R_SQUARED, TOTAL, REGRESSION, RESIDUAL = map(Word, ("R²", "total", "regression", "residual"))
+SS_TOTAL, SS_REGRESSION, SS_RESIDUAL = (Word("SS", w.text) for w in (TOTAL, REGRESSION, RESIDUAL))
 DX, DY, ROWS, MSE, R = map(Word, ("dx", "dy", "rows", "MSE", "r"))
 SLOPE, INTERCEPT, COVARIANCE = map(Word, ("slope", "intercept", "covariance"))
 PRODUCTS, SQUARES = operation("Σ", DX * DY), operation("Σ", operation("²", DX))
@@ -36,6 +37,21 @@ def residual(sign: int) -> Equation:
     return equal(RESIDUAL, first - second)
 
 
+def misses(y: str) -> list[Equation]:
+    """One row's distances from the mean."""
+    return [
+        equal(TOTAL, Word("observed") - mean_of(y)),
+        equal(REGRESSION, Word("fitted") - mean_of(y)),
+    ]
+
+
+def sums_of_squares() -> list[Equation]:
+    return [
+        equal(each, operation("Σ", operation("²", Word(each.subscript))))
+        for each in (SS_TOTAL, SS_REGRESSION, SS_RESIDUAL)
+    ]
+
+
 def card(sign: int) -> dict[str, list[Equation]]:
     return {
         "The line": [
@@ -45,11 +61,13 @@ def card(sign: int) -> dict[str, list[Equation]]:
             equal(SLOPE, PRODUCTS / SQUARES),
             intercept("x", "y"),
         ],
-        "From the sums of squares: total, regression and residual": [
-            equal(TOTAL, REGRESSION + RESIDUAL),
-            equal(R_SQUARED, ONE - RESIDUAL / TOTAL),
-            equal(MSE, RESIDUAL / ROWS),
-            equal(variance_of("y"), TOTAL / ROWS),
+        "Sums of squares (SS), over all the rows": [
+            *misses("y"),
+            *sums_of_squares(),
+            equal(SS_TOTAL, SS_REGRESSION + SS_RESIDUAL),
+            equal(R_SQUARED, ONE - SS_RESIDUAL / SS_TOTAL),
+            equal(MSE, SS_RESIDUAL / ROWS),
+            equal(variance_of("y"), SS_TOTAL / ROWS),
         ],
         "Correlation": [
             equal(COVARIANCE, PRODUCTS / ROWS),

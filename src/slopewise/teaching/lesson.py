@@ -13,21 +13,31 @@ from slopewise.caching import cached_property
 from slopewise.figures.plotting import Plotted
 from slopewise.model.submodels import paths
 from slopewise.narrative.quantities import target_unit, value_text
+from slopewise.narrative.verdict import warning_sentences
 from slopewise.pipeline.fitting import fit_data
 from slopewise.pipeline.result import Result
 from slopewise.teaching import datasets, examples, formulas
-from slopewise.teaching.arithmetic import Equation, Node, Number, Word, added, equal, operation
+from slopewise.teaching.arithmetic import Equation, Node, Number, Word, added, operation
 from slopewise.teaching.examples import Example, Noise
 from slopewise.teaching.notation import Notation
+from slopewise.teaching.ruler import Ruler, ruler_for
 from slopewise.teaching.working import Working, work
-from slopewise.units.changes import change_of
 
-_SMALLER_TIME = {"days": "h", "h": "min", "min": "s"}
-_SMALLER_UNIT = {**_SMALLER_TIME, "kg": "g", "g": "mg", "km": "m", "m": "cm", "cm": "mm"}
 _SPELT_OUT_PATHS = 3
 _BEYOND = 0.75
 """How far past the data the line is pushed, as a share of their range."""
 _DECIMALS = Notation()
+_SIGNS = {
+    "curve": "a bend, with the ends on one side of zero and the middle on the other",
+    "uneven-spread": "a band that is wider in some places than in others",
+    "outlier": "a dot far from the rest",
+    "long-tail": "dots that reach much further from zero than most",
+    "leverage": "a dot far to the left or right of the rest",
+    "pattern": "stretches where the dots keep to one side of zero",
+    "dependence": "runs of dots on one side of zero, which show here only if x is the order",
+    "season": "a wave that repeats, which shows here only if x is the time",
+}
+"""What each kind of finding looks like among the residuals."""
 
 
 def _number(value: float | None) -> Number:
@@ -53,15 +63,13 @@ class LineSums:
 
 
 @dataclass(frozen=True)
-class Ruler:
-    """Another unit for the feature."""
+class Through:
+    """Another term's share of a slope alone."""
 
-    unit: str
-    step: str
-    """One step in that unit."""
-    factor: int
-    smaller: bool
-    slope: Equation
+    term: str
+    coefficient: Number
+    slope: Number
+    """Of this term, on the one whose slope is being accounted for."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +80,9 @@ class Gap:
     alone: Number
     held_fixed: Number
     equation: Equation
-    through: list[str]
-    others: int
-    """How many further terms make up the last number."""
+    through: list[Through]
+    others: list[str]
+    """The further terms that make up the last number."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class Material:
     line: Example
     """One feature and an intercept."""
     whole: Result | None = None
-    """The teacher's own formula."""
+    """The teacher's own formula, with an intercept."""
     flip: bool = False
     """Whether a residual is fitted minus observed."""
 
@@ -130,6 +138,12 @@ class Material:
     def quartet(self) -> dict[str, Result]:
         return datasets.quartet()
 
+    @staticmethod
+    def cause(fit: Result) -> str:
+        """The verdict without what a refit would change."""
+        warned = fit.diagnosis and warning_sentences(fit.model, fit.diagnosis, "this line")
+        return " ".join(warned or [fit.verdict.sentence])
+
     @cached_property
     def constant_guess(self) -> tuple[Working, Equation]:
         """Always guessing the largest of four values, and the R² of that."""
@@ -162,6 +176,31 @@ class Material:
         return round(high + _BEYOND * (high - low), min(places, 0) if whole else places)
 
     @property
+    def what_to_see(self) -> str:
+        kinds = {found.kind for found in self.line.fit.findings}
+        if signs := [sign for kind, sign in _SIGNS.items() if kind in kinds]:
+            return f"In this plot, look for {'; and for '.join(signs)}."
+        plain = "In this plot, the checks found no arch, funnel or stray dot."
+        if self.line.fit.verdict.level != "warning":
+            return plain
+        return f"{plain} A plain band does not rule out other faults, such as the one named here."
+
+    @property
+    def zero_is_far(self) -> bool:
+        """Further from the data than they are wide."""
+        low, high = self.line.fit.model.ranges[self.line.x]
+        return max(low, -high) > high - low
+
+    @property
+    def unlike_the_data(self) -> str:
+        """Says so where the line has crossed zero beyond data that never do."""
+        y, predicted = Plotted(self.line.fit).observed, self.sums.beyond.answer.value
+        if not predicted or np.any(y * np.sign(float(predicted)) >= 0):
+            return ""
+        its, theirs = ("negative", "positive")[:: 1 if predicted < 0 else -1]
+        return f"The prediction is {its}, though every observed {self.line.y} is {theirs}."
+
+    @property
     def span(self) -> str:
         model, x = self.line.fit.model, self.line.x
         return " to ".join(value_text(model, x, end) for end in model.ranges[x])
@@ -183,19 +222,17 @@ class Material:
         inside, beyond, fitted, residual = _DECIMALS.sums(*heights, first - second)
         intercept, slope, _ = inside.given
         rise = Number(abs(slope.value), slope.text.lstrip("-")) * Word(self.line.x)
-        line = equal(Word(self.line.y), intercept - rise if slope.value < 0 else intercept + rise)
+        height = intercept - rise if slope.value < 0 else intercept + rise
+        exact = [intercept.value, slope.value] == [each.value for each in self._estimates]
+        line = Equation((Word(self.line.y), height), ("=" if exact else "≈",))
         observed = residual.given[-1 if self.flip else 0]
         return LineSums(line, inside, beyond, fitted, residual, observed)
 
     @cached_property
     def ruler(self) -> Ruler:
-        x, slope, name = self.line.x, self._estimates[1], Word("new slope")
-        unit = self.line.fit.model.design.variables[x].unit
-        if smaller := _SMALLER_UNIT.get(unit or ""):
-            factor = round(change_of(x, unit, smaller).factor)
-            return Ruler(smaller, smaller, factor, True, _DECIMALS.working(name, slope / factor))
-        tens, step = (f"tens of {unit}", f"10 {unit}") if unit else ("tens", f"step of 10 in {x}")
-        return Ruler(tens, step, 10, False, _DECIMALS.working(name, slope * 10))
+        model, x = self.line.fit.model, self.line.x
+        low, high = model.ranges[x]
+        return ruler_for(x, model.design.variables[x].unit, high - low, self._estimates[1])
 
     @cached_property
     def gap(self) -> Gap:
@@ -206,13 +243,16 @@ class Material:
         least = words.NOISE * abs(found[0].contribution)
         found = [path for path in found if abs(path.contribution) > least]
         count = _SPELT_OUT_PATHS - (len(found) > _SPELT_OUT_PATHS)
-        spelt, rest = found[:count], found[count:]
+        spelt = sorted(found[:count], key=lambda path: model.place_of[path.term])
+        rest = found[count:]
         parts: list[Node] = [_number(model.estimates[place])]
         parts += [_number(path.coefficient) * _number(path.slope) for path in spelt]
         parts += [_number(sum(path.contribution for path in rest))] if rest else []
         equation = _DECIMALS.working(Word("slope alone"), added(parts))
-        through = [path.term for path in spelt]
-        return Gap(term, equation.answer, equation.given[0], equation, through, len(rest))
+        pairs = zip(spelt, equation.given[1::2], equation.given[2::2], strict=False)
+        through = [Through(path.term, coefficient, slope) for path, coefficient, slope in pairs]
+        others = [path.term for path in rest]
+        return Gap(term, equation.answer, equation.given[0], equation, through, others)
 
 
 def material(

@@ -5,7 +5,7 @@ for a reader who works from the page to reach that same result.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
@@ -38,13 +38,17 @@ def _ends_by(value: Fraction, place: int) -> bool:
     return (value / _unit(place)).denominator == 1
 
 
-def _decimal(value: Fraction, place: int) -> Number:
+def _style(values: Sequence[Fraction]) -> str:
+    return "f" if all(_size(value) in _PLAIN_SIZES for value in values) else "e"
+
+
+def _decimal(value: Fraction, place: int, style: str) -> Number:
     """Rounded at `place`. Only a number that was rounded keeps its trailing zeros."""
     steps = round(value / _unit(place))
     rounded = steps * _unit(place)
     while rounded == value and steps and steps % 10 == 0:
         steps, place = steps // 10, place + 1
-    style = "f" if _size(rounded) in _PLAIN_SIZES else "e"
+    style = style or _style([rounded])
     text = format(Decimal(f"{steps}e{place}"), style).replace("e+", "e")
     return Number(rounded, text if steps else "0")
 
@@ -81,6 +85,8 @@ class Column:
 @dataclass(frozen=True)
 class Notation:
     fractions: bool = False
+    style: str = ""
+    """Either "f" for plain decimals or "e" for powers of ten. If empty, a number's size decides."""
 
     def number(self, value: Fraction, digits: int = _DIGITS) -> Number:
         place = _last_place(_size(value), digits)
@@ -88,7 +94,7 @@ class Notation:
         return self._at(value, place - _SPARE_DIGITS if short else place)
 
     def _at(self, value: Fraction, place: int) -> Number:
-        decimal = _decimal(value, place)
+        decimal = _decimal(value, place, self.style)
         if decimal.value != value and self._is_fraction(value):
             return Number(value, str(value))
         return decimal
@@ -104,7 +110,7 @@ class Notation:
     def _result(self, exact: Fraction, inputs: Sequence[Fraction]) -> Number:
         """A fraction is no answer to a sum of rounded numbers."""
         whole = all(map(self._is_fraction, inputs))
-        return (self if whole else Notation()).number(exact)
+        return (self if whole else replace(self, fractions=False)).number(exact)
 
     def sums(self, *sums: Node) -> list[Equation]:
         """Each with its result. A number that is in several is written alike in all."""
@@ -142,18 +148,26 @@ class Notation:
         number = written or self.number(value)
         return Equation((name, number), (_link(exact=number.value == value),))
 
+    def _column(self, values: Sequence[Fraction], place: int) -> tuple[list[Number], Number]:
+        """In one style, and with an exact sum where the cells are exact."""
+        total = sum(values, Fraction(0))
+        alike = replace(self, style=_style([max(map(abs, values)), total]))
+        places = [
+            min(place, _size(value) - _DIGITS + 1) if alike.style == "e" and value else place
+            for value in values
+        ]
+        cells = list(map(alike._at, values, places))
+        exact = all(map(_ends_by, values, places))
+        return cells, alike._at(total, min(places)) if exact else alike._result(total, values)
+
     def columns(self, *columns: Sequence[Fraction]) -> list[Column]:
         """Each with its sum, and all to one decimal place, so that their differences hold too."""
-        totals = [self._result(sum(column, Fraction(0)), column) for column in columns]
         sizes = [_size(largest) for column in columns if (largest := max(map(abs, column)))]
         first = _last_place(min(sizes, default=0), _DIGITS)
         if all(_ends_by(value, first - _SPARE_DIGITS) for column in columns for value in column):
             first -= _SPARE_DIGITS
         for place in count(first, -1):
-            cells = [[self._at(value, place) for value in column] for column in columns]
-            if all(map(_adds_up, cells, totals)):
+            written = [self._column(column, place) for column in columns]
+            if all(_adds_up(*column) for column in written):
                 break
-        return [
-            Column([cell.text for cell in column], total.text)
-            for column, total in zip(cells, totals, strict=True)
-        ]
+        return [Column([cell.text for cell in cells], total.text) for cells, total in written]

@@ -11,7 +11,6 @@ from slopewise.teaching.arithmetic import (
     Number,
     Word,
     added,
-    equal,
     operation,
     value_of,
 )
@@ -21,12 +20,13 @@ from slopewise.teaching.formulas import (
     ONE,
     PRODUCTS,
     R_SQUARED,
-    REGRESSION,
     RESIDUAL,
     ROWS,
     SLOPE,
     SQUARES,
-    TOTAL,
+    SS_REGRESSION,
+    SS_RESIDUAL,
+    SS_TOTAL,
     R,
 )
 from slopewise.teaching.notation import Notation
@@ -131,11 +131,7 @@ class _Writer:
 
     def _each_row(self) -> Step:
         working = self.working
-        keys = [
-            formulas.residual(working.sign),
-            equal(TOTAL, Word("observed") - self.mean_y),
-            equal(REGRESSION, Word("fitted") - self.mean_y),
-        ]
+        keys = [formulas.residual(working.sign), *formulas.misses(self.y)]
         misses = [*map(working.about_mean, (working.observed, working.fitted)), working.residuals]
         table = self._table(
             ["observed", "fitted", "residual", "total²", "regression²", "residual²"],
@@ -148,19 +144,20 @@ class _Writer:
     def _sums(self) -> Step:
         working, notation = self.working, self.notation
         regression, residual = Number(working.regression), Number(working.residual)
-        names, numbers = REGRESSION + RESIDUAL, regression + residual
-        parts: list[Part] = [notation.split(TOTAL, names, numbers)]
+        names, numbers = SS_REGRESSION + SS_RESIDUAL, regression + residual
+        parts: list[Part] = [notation.split(SS_TOTAL, names, numbers)]
         if cross := working.cross_term:
             parts = [
-                notation.split(TOTAL, names + Word("cross term"), numbers + cross),
+                notation.split(SS_TOTAL, names + Word("cross term"), numbers + cross),
                 "The cross term is 2 × Σ(observed - fitted) × (fitted - mean). For a least-squares "
                 "fit with an intercept it is 0.",
             ]
+        parts = [*formulas.sums_of_squares(), *parts]
         if working.r_squared is None:
-            return Step("The sums of squares", [*parts, "The total is 0, so there is no R²."])
+            return Step("The sums of squares", [*parts, "No value differs, so there is no R²."])
         left = ONE - residual / working.total
-        parts.append(notation.working(R_SQUARED, ONE - RESIDUAL / TOTAL, left))
-        explained = REGRESSION / TOTAL, regression / working.total
+        parts.append(notation.working(R_SQUARED, ONE - SS_RESIDUAL / SS_TOTAL, left))
+        explained = SS_REGRESSION / SS_TOTAL, regression / working.total
         if cross:
             parts += [notation.working(*explained), "That is not R², because of the cross term."]
         else:
@@ -174,12 +171,12 @@ class _Writer:
         share = ONE - Number(residual / self.rows) / (total / self.rows)
         parts: list[Part] = [
             "The mean squared error (MSE) is the average squared miss of the fit. The variance is "
-            "the same for the mean.",
-            write(MSE, RESIDUAL / ROWS, Number(residual) / self.rows),
-            write(self.variance_y, TOTAL / ROWS, Number(total) / self.rows),
+            "the average squared miss of the mean.",
+            write(MSE, SS_RESIDUAL / ROWS, Number(residual) / self.rows),
+            write(self.variance_y, SS_TOTAL / ROWS, Number(total) / self.rows),
             write(R_SQUARED, ONE - MSE / self.variance_y, share),
-            "To estimate them for a population, divide instead by the rows less the number of "
-            "coefficients, and by the rows less 1.",
+            "To estimate them for a population, change the divisors: for the MSE, the rows less "
+            "the number of coefficients; for the variance, the rows less 1.",
         ]
         return Step("The mean squared error and the variance", parts)
 

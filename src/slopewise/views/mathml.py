@@ -13,6 +13,8 @@ _LAYOUTS = {
     "²": Markup("<msup><mrow>{}</mrow><mn>2</mn></msup>"),
     "Σ": Markup('<mo largeop="false">∑</mo>{}'),
 }
+_SUBSCRIPTED = Markup("<msub>{}<mtext>{}</mtext></msub>")
+_SCIENTIFIC = Markup("<mrow>{}<mo>×</mo><msup><mn>10</mn><mn>{}</mn></msup></mrow>")
 _BRACKETS = Markup('<mrow><mo stretchy="false">(</mo>{}<mo stretchy="false">)</mo></mrow>')
 
 
@@ -29,11 +31,22 @@ def _operand(node: Operation, place: int) -> Markup:
     return _set(operand)
 
 
+def _word(word: Word) -> Markup:
+    name = Markup("<mtext>{}</mtext>").format(visible(word.text))
+    return _SUBSCRIPTED.format(name, word.subscript) if word.subscript else name
+
+
+def _number(number: Number) -> Markup:
+    digits, _, power = number.text.replace("-", "−").partition("e")
+    plain = Markup("<mn>{}</mn>").format(digits)
+    return _SCIENTIFIC.format(plain, power) if power else plain
+
+
 def _set(node: Node) -> Markup:
     if isinstance(node, Word):
-        return Markup("<mtext>{}</mtext>").format(visible(node.text))
+        return _word(node)
     if isinstance(node, Number):
-        return Markup("<mn>{}</mn>").format(node.text.replace("-", "−"))
+        return _number(node)
     assert isinstance(node, Operation)
     operands = [_operand(node, place) for place in range(len(node.operands))]
     if layout := _LAYOUTS.get(node.sign):

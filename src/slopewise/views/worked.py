@@ -8,6 +8,8 @@ from slopewise.views.page import Page
 
 
 def _text(node: Node) -> str:
+    if isinstance(node, Word) and node.subscript:
+        return f"{node.text}_{node.subscript}"
     if isinstance(node, Word | Number):
         return node.text
     assert isinstance(node, Operation)

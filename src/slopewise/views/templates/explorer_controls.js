@@ -36,3 +36,13 @@ addEventListener("resize", draw);
 // Going Back may restore the controls without the points, and a scroll bar may have come since.
 addEventListener("pageshow", draw);
 begin(starts[0], show);
+
+if ("guessFirst" in byId("explorer").dataset) {
+  show({ ...state, ...guessing() });
+  // Paper has no button to reveal the best line.
+  addEventListener("beforeprint", () => {
+    const onScreen = state;
+    if (!state.revealed) show({ ...state, handles: [], revealed: true, chosen: null });
+    addEventListener("afterprint", () => show(onScreen), { once: true });
+  });
+}

@@ -11,12 +11,28 @@ function element(parent, tag, className, text = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
 }
 
+// A line's numbers, with the digits it takes to give its heights to a thousandth of the range of y.
+function writtenLine(line, points) {
+  const [ys, intercept] = [points.map(({ y }) => y), interceptOf(line)];
+  const allowed = (Math.max(...ys) - Math.min(...ys) || Math.abs(line.y)) / 1000;
+  const slip = (value, digits) => Number(value.toPrecision(digits)) - value;
+  const holds = (digits) => points.every(({ x }) => Math.abs(slip(intercept, digits) + slip(line.slope, digits) * x) <= allowed);
+  let digits = 3;
+  while (digits < 15 && !holds(digits)) digits++;
+  return { intercept: short(intercept, digits), slope: short(line.slope, digits) };
+}
+
+function equationOf(line, points) {
+  const { intercept, slope } = writtenLine(line, points);
+  return `y = ${intercept} ${line.slope < 0 ? "−" : "+"} ${slope.replace(/^-/, "")} × x`;
+}
+
 function showNumbers({ points, revealed }, best) {
   const line = revealed ? best : null;
   const twoOrFourPlaces = (share) => share.toFixed(share > 0.995 ? 4 : 2);
   const numbers = [
-    ["slope", line?.slope, short],
-    ["intercept", line && interceptOf(line), short],
+    ["slope", line?.slope, () => writtenLine(line, points).slope],
+    ["intercept", line && interceptOf(line), () => writtenLine(line, points).intercept],
     ["r-squared", line && rSquared(line, points), twoOrFourPlaces],
   ];
   for (const [id, value, write] of numbers) {
@@ -31,8 +47,8 @@ function messageFor({ points, revealed }, { mean, own, best }) {
   if (!best) return "All x are equal, so there is no slope: any line through the mean fits as well as another.";
   if (!own) return lossOf(mean, points) ? "" : "All y are equal, so there is nothing to explain and no R².";
   const loss = (line) => short(lossOf(line, points), 4);
-  const next = revealed ? `The best line's is ${loss(best)}.` : "Drag its green handles to make that smaller.";
-  return `Your line has slope ${short(own.slope)} and a loss (sum of squares) of ${loss(own)}. ${next}`;
+  const next = revealed ? `The best line's is ${loss(best)}.` : "";
+  return `Your line is ${equationOf(own, points)}, with a loss (sum of squares) of ${loss(own)}. ${next}`;
 }
 
 function noteFor(start) {
@@ -58,6 +74,7 @@ function drawResiduals(svg, { x: range }, points, { kind, line } = {}) {
   const width = svg.parentNode.clientWidth;
   clear(svg, width, 130);
   say("residuals-title", line ? `Residuals (observed − fitted) of ${LINE_NAMES[kind]}, against x` : "");
+  byId("residuals-title").className = line ? `caption key ${kind}-key` : "caption";
   if (!line) return;
   const residuals = points.map((point) => residualOf(line, point));
   const reach = Math.max(0, ...residuals.map(Math.abs));

@@ -59,8 +59,11 @@ function removeChosen() {
   if (canRemove()) change({ points: state.points.filter((point) => point !== state.chosen), chosen: null });
 }
 
-function toggleOwnLine() {
-  const revealed = state.handles.length > 0;
+function guessing() {
   const ends = [0.06, 0.94].map((share) => ({ x: frame.x.along(share), y: frame.y.place(frame.y.along(0.5)) }));
-  change({ handles: revealed ? [] : ends, revealed, chosen: null });
+  return { handles: ends, revealed: false, chosen: null };
+}
+
+function toggleOwnLine() {
+  change(state.handles.length ? { handles: [], revealed: true, chosen: null } : guessing());
 }

@@ -24,6 +24,7 @@ function draw() {
   say("y-label", start.y_label);
   say("chosen", describeChosen(state));
   say("message", `${messageFor(state, lines)} ${noteFor(start)}`.trim());
+  byId("hint").hidden = revealed;
   byId("verdict").hidden = !revealed;
   showControls();
 }
