@@ -173,7 +173,7 @@ def test_the_flipped_sign_reaches_the_words_and_the_answers():
 @pytest.mark.parametrize("flag", ["--weights", "--sigma", "--counts"])
 def test_the_commands_take_weights(command, flag, tmp_path):
     pages = []
-    for name, more in (("plain", []), ("weighted", [flag, "hours"])):
+    for name, more in (("plain", []), ("weighted", [flag, "score"])):
         path = tmp_path / f"{name}.html"
         given = [command, str(EXAMPLES / "study.csv"), "score ~ hours", "-o", str(path), *more]
         assert CliRunner().invoke(app, given).exit_code == 0

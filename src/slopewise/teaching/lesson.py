@@ -180,10 +180,10 @@ class Material:
         kinds = {found.kind for found in self.line.fit.findings}
         if signs := [sign for kind, sign in _SIGNS.items() if kind in kinds]:
             return f"In this plot, look for {'; and for '.join(signs)}."
-        plain = "In this plot, the checks found no arch, funnel or stray dot."
+        plain = "The checks point to nothing in this plot. See if you can find an arch or a funnel."
         if self.line.fit.verdict.level != "warning":
             return plain
-        return f"{plain} A plain band does not rule out other faults, such as the one named here."
+        return f"{plain} A plain band does not rule out the fault that is named here."
 
     @property
     def zero_is_far(self) -> bool:
