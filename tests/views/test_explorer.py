@@ -185,11 +185,11 @@ def test_your_own_line_comes_first_and_survives_a_double_click(any_page):
     assert not page.is_visible("#verdict")
     handle = centres(page, ".handle")[1]
     drag(page, handle, handle - [0, 60])
-    guess = page.inner_text("#message").split(". ")[0]
+    guess = page.inner_text("#message")
     assert guess.startswith("Your line is y = ")
     assert "+ 0 × x" not in guess
     page.dblclick("#reveal")
-    assert page.inner_text("#message") == f"{guess}. The best line's is 0.2."
+    assert page.inner_text("#message") == f"{guess} The best line's is 0.2."
     assert page.inner_text("#legend .own") == "your line and its squares"
     assert page.inner_text("#legend .best") == "the best line and its squares"
     assert page.locator(".own .square").count() == page.locator(".best .square").count() == 4
