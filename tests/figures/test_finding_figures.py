@@ -72,7 +72,7 @@ def test_a_logged_feature_has_a_log_axis_with_even_margins():
     assert panel.across.log
     assert panel.x == pytest.approx(animals.body.to_numpy())
     expected = np.polyfit(np.log(animals.body), np.log(animals.brain), 1)
-    assert line.y == pytest.approx(np.polyval(expected, np.log(line.x)))
+    assert np.log(line.y) == pytest.approx(np.polyval(expected, np.log(line.x)))
     assert panel.seen[0] / line.x[0] == pytest.approx(line.x[-1] / panel.seen[1])
 
 
@@ -82,7 +82,8 @@ def test_an_arrhenius_plot_is_straight():
     (panel,) = slopewise.fit("log(k) ~ I(1/T)", data).plot("data").panels
     assert panel.across.label == "1/T"
     assert panel.x == pytest.approx(1 / kelvin)
-    assert np.diff(panel.lines[0].y) / np.diff(panel.lines[0].x) == pytest.approx(-6000, rel=0.01)
+    line = panel.lines[0]
+    assert np.diff(np.log(line.y)) / np.diff(line.x) == pytest.approx(-6000, rel=0.01)
     celsius = slopewise.fit("log(k) ~ I(1/T)", data | {"T": kelvin - 273.15}, units={"T": "°C"})
     assert figure_of(celsius, "temperature-scale").x == pytest.approx(1 / kelvin)
 
@@ -169,3 +170,55 @@ def test_cells_with_a_plus_or_minus_have_error_bars():
     data = {"x": [1, 2, 3, 4], "y": ["1.1 ± 0.1", "1.9 ± 0.2", "3.2 ± 0.3", "3.9 ± 0.4"]}
     (panel,) = slopewise.fit("y ~ x", data).plot("data").panels
     assert panel.error_bars == pytest.approx([0.1, 0.2, 0.3, 0.4])
+
+
+def test_a_curve_along_the_fitted_value_is_drawn_along_it():
+    fit = slopewise.fit("Ozone ~ Temp + Wind + Solar.R", table("datasets", "airquality"))
+    assert figure_of(fit, "curve").across.label == "fitted Ozone"
+
+
+def test_an_interaction_runs_along_the_term_whose_slope_changes():
+    panel = figure_of(slopewise.fit("mpg ~ hp + wt", table("datasets", "mtcars")), "curve")
+    assert (panel.title, panel.across.label) == ("The slope of hp depends on wt", "hp")
+    assert set(panel.groups) == {"low wt", "high wt"}
+
+
+def test_uneven_spread_has_the_residuals_that_its_words_measure():
+    fit = slopewise.fit("unemploy ~ date", table("ggplot2", "economics")[["date", "unemploy"]])
+    panel = figure_of(fit, "uneven-spread")
+    assert "allowed for" in panel.caption
+    assert 170 < panel.y.std() < 250
+    assert 250 < lines(panel, "smooth")[1].y.max() < 600
+
+
+def test_far_rows_are_drawn_on_the_scales_of_the_refit():
+    fit = slopewise.fit("brain ~ body", table("MASS", "Animals"))
+    panel = figure_of(fit, "outlier")
+    assert (panel.across.log, panel.up.log) == (True, True)
+    assert not lines(fit.plot("residuals").panels[1], "smooth")
+
+
+def test_a_logged_target_and_its_error_bars_are_in_real_units():
+    data = {"x": [1, 2, 3, 4], "y": [10, 90, 1100, 9000]}
+    fit = slopewise.fit("log10(y) ~ x", data, sigma=1, units={"y": "g"})
+    for panel in (fit.plot("data").panels[0], fit.plot().panels[0]):
+        assert (panel.up.label, panel.up.log) == ("y (g)", True)
+        assert panel.y == pytest.approx(data["y"])
+        assert panel.error_bars == pytest.approx(np.outer([0.9, 9], data["y"]))
+
+
+def test_residuals_are_in_units_of_their_error_bars():
+    x, y, s = np.arange(5.0), np.array([0.1, 1.3, 1.8, 3.4, 3.9]), np.linspace(0.1, 0.5, 5)
+    fit = slopewise.fit("y ~ x", {"x": x, "y": y, "s": s}, sigma="s", units={"y": "m"})
+    panel = fit.convert(y="cm").plot("residuals").panels[0]
+    assert panel.up.label == "residual / σ"
+    assert panel.y == pytest.approx((y - np.polyval(np.polyfit(x, y, 1, w=1 / s), x)) / s)
+
+
+def test_a_left_out_number_is_drawn_after_a_conversion():
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 200))
+    data = {"x": x, "z": z + x, "y": 3 * (z + x) - x + noise}
+    fit = slopewise.fit("y ~ x", data, units={"y": "m"})
+    before, after = (figure_of(each, "left-out-column") for each in (fit, fit.convert(y="cm")))
+    assert after.x == pytest.approx(before.x)
+    assert after.y == pytest.approx(100 * before.y)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import EXAMPLES, mixed_table
+from real_tables import table
 
 import slopewise
 
@@ -51,3 +52,15 @@ def test_a_saved_calibration_on_a_logarithm_is_drawn_without_its_rows(tmp_path):
     (panel,) = calibration.plot().panels
     assert panel.across.log
     assert panel.marks[0].x == pytest.approx(calibration.unknowns[0].estimate)
+
+
+def test_slopes_that_differ_are_given_as_a_range_and_drawn_within_the_data():
+    chicks = table("datasets", "ChickWeight")
+    together, *alone = slopewise.fit("weight ~ Time", chicks, by="Diet", checks=False).plot().panels
+    assert together.title.endswith("from 6.84 to 11.4 within a Diet")
+    assert (
+        set(together.groups)
+        == {n.name for n in together.lines[:4]}
+        == {f"Diet {n}" for n in "1234"}
+    )
+    assert {(panel.lines[0].x[0], panel.lines[0].x[-1]) for panel in alone} == {(0, 21)}

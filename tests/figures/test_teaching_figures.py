@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import EXAMPLES, mixed_table, run
+from real_tables import table
 
 import slopewise
 from slopewise.figures.teaching_panels import forecast_panel
@@ -53,8 +54,7 @@ def test_a_forecast_says_which_new_rows_it_leaves_out():
 
 
 def test_held_fixed_lines_are_parallel_beside_the_slope_alone():
-    panels = slopewise.fit("rent ~ rooms + central", FLATS).plot("held-fixed").panels
-    panel = next(panel for panel in panels if panel.across.label == "rooms")
+    (panel,) = slopewise.fit("rent ~ rooms + central", FLATS).plot("held-fixed").panels
     assert {line.name: straight(line) for line in panel.lines} == {
         "central = 0": (2, 1),
         "central = 1": (2, 6),
@@ -134,3 +134,18 @@ def test_predict_draws_a_saved_model(tmp_path):
     slopewise.fit("score ~ hours", STUDY).save(tmp_path / "model.json")
     run("predict", "model.json", "--at", "hours=8", "--plot", "figure.svg", cwd=tmp_path)
     assert "105 points" in (tmp_path / "figure.svg").read_text(encoding="utf-8")
+
+
+def test_a_forecast_colours_the_rows_by_level_and_asks_for_every_feature():
+    data = table("datasets", "Puromycin")
+    fit = slopewise.fit("rate ~ log(conc) + state", data)
+    (panel,) = fit.predict(at={"conc": 5, "state": "treated"}).plot().panels
+    assert [line.name for line in panel.lines] == ["state = treated"]
+    assert panel.groups == [f"state = {state}" for state in data.state]
+    with pytest.raises(slopewise.SlopewiseError, match="--at state="):
+        fit.predict(at={"conc": 5})
+
+
+def test_held_fixed_colours_say_when_they_are_only_the_nearest():
+    (panel,) = slopewise.fit("y ~ x + z", mixed_table()).plot("held-fixed").panels
+    assert all(" nearest to " in name for name in panel.groups)

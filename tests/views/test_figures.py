@@ -44,7 +44,8 @@ def texts_of(svg):
 @pytest.mark.parametrize("name", ["constructor", "__proto__", "toString"])
 def test_names_that_javascript_has_are_drawn(name):
     data = {name: [1, 2, 3, 4, 5, 6], "y": [2, 3, 5, 6, 9, 9], "g": [name, "b"] * 3}
-    assert texts_of(slopewise.fit(f"y ~ `{name}` + g", data).plot("data").to_svg()).count(name) == 2
+    texts = texts_of(slopewise.fit(f"y ~ `{name}` + g", data).plot("data").to_svg())
+    assert sum(text.removeprefix("g ") == name for text in texts) == 2
 
 
 def test_a_failed_drawing_is_an_error_and_writes_nothing(monkeypatch, tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from slopewise.arrays import Array
 from slopewise.formula.terms import Formula
 from slopewise.model.model import Model
 from slopewise.tables.columns import Key
@@ -85,6 +86,15 @@ class Refit(Proposal):
 
 
 @dataclass(frozen=True)
+class Remainder:
+    """The weighted residuals, in working units, once other causes are allowed for."""
+
+    rows: Array
+    residuals: Array
+    allowing: str
+
+
+@dataclass(frozen=True)
 class Evidence:
     kind: str
     level: Level
@@ -102,6 +112,15 @@ class Evidence:
     """Whether the quoted intervals already allow for it."""
     split_by: Key | None = field(default=None, compare=False)
     """The season or second feature that shows it. Only figures need that, so it is not saved."""
+    along_fit: bool = field(default=False, compare=False)
+    """Whether it shows along the fitted value, whatever its terms. For figures too."""
+    remainder: Remainder | None = field(default=None, compare=False)
+    """What its words measure, where that is not the fit's own residuals. For figures too."""
+
+    @property
+    def shows_along(self) -> tuple[str, ...]:
+        """Its terms, where an empty name is the fitted value."""
+        return ("",) if self.along_fit or not self.terms else self.terms
 
     @property
     def quotes(self) -> Proposal | None:

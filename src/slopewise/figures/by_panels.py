@@ -8,7 +8,8 @@ from slopewise import words
 from slopewise.figures.data_panels import MOST_COLOURS, data_panel, drawable
 from slopewise.figures.panel import Line, Panel, ends_of, on_shared_axes
 from slopewise.figures.plotting import Plotted
-from slopewise.pipeline.grouping import Grouped
+from slopewise.figures.real_units import in_real_units
+from slopewise.pipeline.grouping import DIFFER, Grouped, SlopeComparison
 from slopewise.pipeline.result import Result
 
 MOST_GROUPS, _MOST_LINES = 12, 50
@@ -46,19 +47,16 @@ def _small_multiple(grouped: Grouped, name: str) -> Panel:
     result = grouped.groups[name]
     kinds = [found.kind for found in result.findings if found.level == "warning"]
     title = f"{grouped.by} {name}: {words.listed(kinds) or result.verdict.level}"
-    return replace(data_panel(Plotted(result)), title=title, caption="", seen=None)
+    panel = data_panel(Plotted(result), beyond=0)
+    return in_real_units(replace(panel, title=title, caption="", seen=None))
 
 
 def _along(result: Result, term: str) -> Panel:
     """The rows, and one line that reaches as far as they do."""
     plotted = Plotted(result)
     if _is_one_curve(result):
-        panel = data_panel(plotted)
-        line, ends = panel.lines[0], ends_of(panel.x)
-        x = np.union1d(ends, line.x[(line.x > ends[0]) & (line.x < ends[1])])
-        rising = line.x.argsort()
-        lines = (Line("fit", x, np.interp(x, line.x[rising], line.y[rising])),)
-        return Panel("", panel.across, panel.up, panel.points, panel.x, panel.y, lines)
+        panel = data_panel(plotted, beyond=0)
+        return Panel("", panel.across, panel.up, panel.points, panel.x, panel.y, panel.lines)
     (x, across), y = plotted.term(term), plotted.observed
     own = plotted.values(term) if across.is_time else x
     slope = result.model.estimates[result.model.place_of[term]]
@@ -73,7 +71,11 @@ def _together(grouped: Grouped) -> Panel:
     pooled = _along(grouped.pooled, term)
     assert pooled.points
     lines = [
-        replace(_along(grouped.groups[name], term).lines[0], role="group", name=name)
+        replace(
+            _along(grouped.groups[name], term).lines[0],
+            role="group",
+            name=words.level_of(grouped.by, name),
+        )
         for name in names
     ]
     lines.append(replace(pooled.lines[0], role="before", name="all rows pooled"))
@@ -81,19 +83,32 @@ def _together(grouped: Grouped) -> Panel:
     if slope and slope.within is not None:
         title = (
             f"The slope of {term} is {words.number(slope.pooled)} pooled, "
-            f"{'but' if flipped else 'and'} {words.number(slope.within)} within a {grouped.by}"
+            f"{'but' if flipped else 'and'} {_within(grouped, slope)} within a {grouped.by}"
         )
     said = ["Simpson's paradox."] * bool(flipped) + ["Dashed: all rows pooled."]
     said += ["The other features are held fixed."] * (not _is_one_curve(grouped.pooled))
     if len(names) < len(grouped.groups):
         said.append(f"Lines for the first {len(names)} of {len(grouped.groups):,} groups.")
     groups = _membership(grouped, pooled, set(names))
-    return replace(pooled, title=title, lines=tuple(lines), groups=groups, caption=" ".join(said))
+    panel = replace(pooled, title=title, lines=tuple(lines), groups=groups, caption=" ".join(said))
+    return in_real_units(panel)
+
+
+def _within(grouped: Grouped, slope: SlopeComparison) -> str:
+    """The groups' common slope, or their range where they have none."""
+    if slope.p_value is None or slope.p_value >= DIFFER:
+        return words.number(slope.within)
+    models = (result.model for result in grouped.groups.values())
+    own = [model.estimates[model.place_of[slope.term]] for model in models]
+    return f"from {words.number(np.nanmin(own))} to {words.number(np.nanmax(own))}"
 
 
 def _membership(grouped: Grouped, pooled: Panel, drawn: set[str]) -> list[str]:
     assert pooled.points
     data = grouped.pooled.require_data()
     key = data.spec.shared[0]
-    levels = [level if level in drawn else "" for level in data.table.columns[key].levels]
+    levels = [
+        words.level_of(grouped.by, level) if level in drawn else ""
+        for level in data.table.columns[key].levels
+    ]
     return [levels[code] for code in data.table.take(pooled.points.rows).values[key]]

@@ -37,7 +37,7 @@ def _curve_panel(plotted: Plotted, course: Course) -> Panel | None:
     x, across = plotted.term(course.name)
     grid = on_axis(design.variables[course.column], course.grid) if course.column else course.grid
     codes = block.codes[category] if category else np.zeros(len(x), np.intp)
-    levels = [(name and f"{category} {name}", at) for name, at in each_level(model, category)]
+    levels = each_level(model, category)
     curves = [course.rows(course.grid, at) for _, at in levels]
     if not all(course.is_estimable(rows - rows[0]) for rows in curves):
         return None

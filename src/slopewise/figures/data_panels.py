@@ -36,17 +36,18 @@ def drawable(model: Model) -> tuple[str, Key | None] | None:
 def each_level(model: Model, category: Key | None) -> list[tuple[str, dict[Key, int]]]:
     if category is None:
         return [("", {})]
-    return [(name, {category: n}) for n, name in enumerate(model.design.levels[category])]
+    levels = enumerate(model.design.levels[category])
+    return [(words.level_of(category, level), {category: n}) for n, level in levels]
 
 
-def data_panel(plotted: Plotted, *, to_zero: bool = False) -> Panel:
+def data_panel(plotted: Plotted, *, to_zero: bool = False, beyond: float = _BEYOND) -> Panel:
     result, model = plotted.result, plotted.result.model
     design, fit = model.design, f"R² {words.r_squared(result.r_squared)}"
     if not (shape := drawable(model)):
         return replace(_against_fitted(plotted, fit), error_bars=plotted.error_bars)
     key, category = shape
     axis, ends = FeatureAxis.of(model, key), np.array(model.ranges[key])
-    grid = _grid(model, axis, ends_of(np.append(ends, [0.0] * (to_zero and axis.is_plain))))
+    grid = _grid(model, axis, ends_of(np.append(ends, [0.0] * (to_zero and axis.is_plain))), beyond)
     lines, bands = [], []
     for name, at in each_level(model, category):
         defined, batch = curve(result, grid, at)
@@ -62,7 +63,7 @@ def data_panel(plotted: Plotted, *, to_zero: bool = False) -> Panel:
     groups = None
     if category:
         codes = plotted.case.sample.measures.block.codes[category]
-        groups = [design.levels[category][n] for n in codes]
+        groups = [lines[code].name for code in codes]
         lines += _reversed_when_pooled(plotted, axis)
     x, across = plotted.on_own_scale(key)
     first, last = ends_of(axis.placed(ends)).tolist()
@@ -73,8 +74,8 @@ def data_panel(plotted: Plotted, *, to_zero: bool = False) -> Panel:
     return replace(panel, bands=tuple(bands), seen=(first, last), groups=groups, caption=caption)
 
 
-def _grid(model: Model, axis: FeatureAxis, ends: Array) -> Array:
-    grid = axis.grid(ends, _BEYOND)
+def _grid(model: Model, axis: FeatureAxis, ends: Array, beyond: float) -> Array:
+    grid = axis.grid(ends, beyond)
     if axis.is_plain and 0 in ends:
         grid = np.union1d(grid, ends)  # The intercept is then exact.
     for spline in range(len(model.design.splines)):

@@ -102,10 +102,27 @@ class _Forecasting:
             plotted = Plotted(self.result)
             x = plotted.on_own_scale(str(self.key))[0]
             y = self.forecast.in_own_units(plotted.observed)
-            # The rows belong to none of the new rows' lines, and so take none of their colours.
-            groups = [""] * len(x) if len(panel.lines) > 1 else None
+            groups = self._groups(plotted, len(panel.lines))
             panel = replace(panel, points=plotted.points, x=x, y=y, groups=groups)
         return replace(panel, caption=" ".join(self._caption(panel)))
+
+    def _groups(self, plotted: Plotted, lines: int) -> list[str] | None:
+        """A row takes a line's colour only where a level is all that tells the lines apart."""
+        if (key := self._category) is None:
+            return [""] * len(plotted.observed) if lines > 1 else None
+        levels = self.result.model.design.levels[key]
+        return [f"{key} = {levels[code]}" for code in plotted.case.sample.measures.block.codes[key]]
+
+    @cached_property
+    def _varying(self) -> list[Key]:
+        return [key for key in self._settings[0] if len({held[key] for held in self._settings}) > 1]
+
+    @cached_property
+    def _category(self) -> Key | None:
+        """One of few levels, if nothing else varies from line to line."""
+        levels = self.result.model.design.levels
+        few = (key for key in self._settings[0] if 0 < len(levels.get(key, ())) <= MOST_COLOURS)
+        return next((key for key in few if set(self._varying) <= {key}), None)
 
     def _amount(self, record: Prediction) -> str:
         assert record.estimate is not None
@@ -151,7 +168,7 @@ class _Forecasting:
     def _with_lines(self, panel: Panel, axis: FeatureAxis) -> Panel:
         seen, settings = np.array(self.result.model.ranges[self.key]), self._settings
         grid = axis.grid(ends_of(np.append(seen, self.rows.values[self.key])), _MARGIN)
-        varying = [key for key in settings[0] if len({held[key] for held in settings}) > 1]
+        named = self._varying if self._category is None else [self._category]
         lines: list[Line] = []
         bands: list[tuple[Array, Array, Array]] = []
         for held in settings if len(settings) <= MOST_COLOURS else ():
@@ -159,9 +176,9 @@ class _Forecasting:
             x = axis.placed(defined)
             margins = np.outer([0, -1, 1], batch.mean_margins)
             y, *ends = self.forecast.in_own_units(batch.estimates + margins)
-            name = ", ".join(self._stated(key, held[key]) for key in varying)
-            lines.append(Line("group" if varying else "fit", x, y, name))
-            bands += [(x, np.minimum(*ends), np.maximum(*ends))] * (not varying)
+            name = ", ".join(self._stated(key, held[key]) for key in named)
+            lines.append(Line("group" if named else "fit", x, y, name))
+            bands += [(x, np.minimum(*ends), np.maximum(*ends))] * (not self._varying)
         first, last = ends_of(axis.placed(seen)).tolist()
         return replace(panel, lines=tuple(lines), bands=tuple(bands), seen=(first, last))
 
@@ -171,7 +188,11 @@ class _Forecasting:
         if panel.seen:
             yield "Grey: beyond the data."
         if panel.lines and self._settings[0]:
-            yield f"With {words.listed(self._settings[0], 3)} as in the new rows."
+            held = (
+                f"{key} as in the new rows" if key in self._varying else self._stated(key, value)
+                for key, value in self._settings[0].items()
+            )
+            yield f"The {self.result.model.noun} is drawn with {words.listed(held, 3)}."
         if (drawn := len(self.rows)) < (total := len(self.forecast.table)):
             first = f", of the first {MOST_MARKS}" * (total > MOST_MARKS)
             yield f"{drawn} of {total:,} new rows are drawn: those with a prediction{first}."

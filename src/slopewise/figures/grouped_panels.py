@@ -92,7 +92,7 @@ def interaction_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     """The residuals along one feature, with a line for each part of the other."""
     if found.split_by is None:
         return None
-    (x, across), (split, by) = sorted(map(plotted.term, found.terms[:2]), key=_suits_colour)
+    (x, across), (split, by) = map(plotted.term, found.terms[:2])
     groups, y = _parts(split, by), plotted.weighted_residuals
     lines = [Line("guide", ends_of(x), np.zeros(2))]
     for name in dict.fromkeys(groups[split.argsort()].tolist()):
@@ -106,18 +106,14 @@ def interaction_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     return replace(panel, groups=groups.tolist(), caption=caption)
 
 
-def _suits_colour(term: tuple[Array, Scale]) -> int:
-    """The fewer its values, the better."""
-    return -(len(term[1].levels) or len(np.unique(term[0])) + 1000)
-
-
 def _parts(values: Array, scale: Scale) -> Array:
     """A name for each row: its level, or whether its value is low or high."""
     if scale.levels:
         codes = np.rint(values).astype(np.intp)
         counts = np.bincount(codes)
         common = np.argsort(-counts)[: MOST_COLOURS - (len(counts) > MOST_COLOURS)]
-        return np.where(np.isin(codes, common), np.array(scale.levels)[codes], "the others")
+        names = np.array([words.level_of(scale.label, level) for level in scale.levels])
+        return np.where(np.isin(codes, common), names[codes], "the others")
     middle = np.median(values)
     high = values > middle if middle < values.max() else values == middle
     label = words.shortened(scale.label, 24)

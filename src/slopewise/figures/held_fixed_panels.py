@@ -40,6 +40,8 @@ def held_fixed_panel(plotted: Plotted, term: str) -> Panel:
     )
     caption = " ".join(_caption(plotted, companion, others, len(settings)))
     panel = replace(alone, title=title, lines=tuple(lines), groups=groups, caption=caption)
+    if np.isin(panel.x.round(9), (0, 1)).all():
+        return replace(panel, across=replace(panel.across, levels=("0", "1")))
     axis = FeatureAxis.of(model, key)
     is_as_read = axis.term == term and not design.absorbed
     return _on_own_axis(panel, plotted, axis) if is_as_read else panel
@@ -102,7 +104,8 @@ def _settings(plotted: Plotted, key: Key) -> tuple[list[str], dict[str, float]]:
         return groups, {names[code]: code for code in common if counts[code]}
     values = plotted.values(key)
     chosen = _few_of(values)
-    names = [f"{key} = {value_text(model, key, value)}" for value in chosen.tolist()]
+    relation = "=" if np.isin(values, chosen).all() else "nearest to"
+    names = [f"{key} {relation} {value_text(model, key, value)}" for value in chosen.tolist()]
     nearest = np.abs(values[:, None] - chosen).argmin(axis=1)
     held = dict(zip(names, chosen.tolist(), strict=True))
     return [names[place] for place in nearest], held
@@ -123,6 +126,6 @@ def _caption(plotted: Plotted, companion: Key, others: list[Key], lines: int) ->
     if (levels := len(design.levels.get(companion, ()))) > lines:
         yield f"Lines for the {lines} commonest of {levels} levels."
     elif not levels and len(np.unique(plotted.values(companion))) > lines:
-        yield f"A point has the colour of the nearest {companion}."
+        yield f"Each line holds {companion} at the value named."
     if rest := [other for other in others if other != companion]:
         yield f"Held at a typical value: {words.listed(rest, 3)}."

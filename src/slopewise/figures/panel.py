@@ -78,7 +78,7 @@ class Panel:
     groups: list[str] | None = None
     """For each point; they are coloured as the group lines of these names are."""
     error_bars: Array | None = None
-    """For each point, how far its bar reaches up and down."""
+    """For each point, how far its bar reaches up and down; or two rows, for down and for up."""
     squares: Array | None = None
     """For each point, the height to which a square is drawn from it."""
     marks: tuple[Mark, ...] = ()

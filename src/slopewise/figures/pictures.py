@@ -21,6 +21,8 @@ from slopewise.figures import (
 from slopewise.figures.curve_panels import curve_panels
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
+from slopewise.figures.real_units import in_real_units
+from slopewise.model.focus import focused
 from slopewise.narrative.quantities import rendered
 
 KINDS = (
@@ -38,6 +40,11 @@ MOST_FEATURES = 4
 
 
 def panels(plotted: Plotted, kind: str) -> list[Panel]:
+    # Squares stay on the scale of the sums that they add up to.
+    return [p if p.squares is not None else in_real_units(p) for p in _as_fitted(plotted, kind)]
+
+
+def _as_fitted(plotted: Plotted, kind: str) -> list[Panel]:
     result = plotted.result
     features = _leading_features(plotted)
     if kind == "summary":
@@ -54,8 +61,9 @@ def panels(plotted: Plotted, kind: str) -> list[Panel]:
     if kind == "residuals":
         return [residual_panels.residual_panel(plotted, term) for term in ["", *features]]
     if kind == "held-fixed":
-        terms = _plain_terms(plotted)[:2] if len(features) > 1 else []
-        return [teaching_panels.held_fixed_panel(plotted, term) for term in terms]
+        in_focus = {result.model.names[place] for place in focused(result.model)}
+        terms = sorted(_plain_terms(plotted), key=lambda term: term not in in_focus)
+        return [teaching_panels.held_fixed_panel(plotted, t) for t in terms[: len(features) > 1]]
     if kind == "added-variable":
         terms = _plain_terms(plotted)[:2]
         return [p for term in terms for p in data_panels.added_variable_panels(plotted, term)]
@@ -108,14 +116,14 @@ def for_finding(plotted: Plotted, found: Evidence) -> list[Panel]:
             title=headline if len(shown) == 1 else f"{headline}. {panel.title}",
             points=panel.points and replace(panel.points, flagged=np.isin(panel.points.rows, rows)),
         )
-        for panel in shown
+        for panel in map(in_real_units, shown)
     ]
 
 
 def _figures(
     plotted: Plotted, found: Evidence
 ) -> dict[Figure, Callable[[], Sequence[Panel | None]]]:
-    term = found.terms[0] if found.terms else ""
+    term = found.shows_along[0]
     return {
         "data": lambda: [data_panels.data_panel(plotted)],
         "refit": lambda: [refit_panels.refit_panel(plotted, found)],
@@ -123,7 +131,7 @@ def _figures(
         "added": lambda: [refit_panels.left_out_panel(plotted, found)],
         "along-term": lambda: [residual_panels.residual_panel(plotted, term)],
         "along-fit": lambda: [residual_panels.residual_panel(plotted)],
-        "spread": lambda: [residual_panels.spread_panel(plotted, term)],
+        "spread": lambda: [residual_panels.spread_panel(plotted, found)],
         "leverage": lambda: [residual_panels.leverage_panel(plotted)],
         "quantile": lambda: [residual_panels.quantile_panel(plotted)],
         "held-out": lambda: [residual_panels.held_out_panel(plotted)],

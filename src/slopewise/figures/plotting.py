@@ -10,7 +10,8 @@ from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence
 from slopewise.figures.feature_axis import FeatureAxis, on_axis
 from slopewise.figures.panel import Points, Scale
-from slopewise.formula.expressions import evaluate
+from slopewise.figures.real_units import LoggedScale
+from slopewise.formula.expressions import Name, evaluate, logged
 from slopewise.inference.index import FILE_ORDER
 from slopewise.narrative.quantities import target_unit
 from slopewise.pipeline.result import Result
@@ -80,19 +81,36 @@ class Plotted:
 
     @cached_property
     def weighted_residuals(self) -> Array:
-        """Scaled so that all should scatter alike, as for a row of average weight."""
+        return self.weighted(self.residuals)
+
+    def weighted(self, residuals: Array) -> Array:
+        """Made to scatter alike: in their error bars, or as for a row of average weight."""
+        bars = self.error_bars
+        return np.asarray(residuals * self.root_weights if bars is None else residuals / bars)
+
+    @cached_property
+    def root_weights(self) -> Array:
         weights = self.case.sample.measures.used.weights
         if weights is None:
-            return self.residuals
-        weighted: Array = self.residuals * np.sqrt(weights / self.result.model.typical_weight)
-        return weighted
+            return np.ones(len(self.observed))
+        return np.asarray(np.sqrt(weights / self.result.model.typical_weight))
 
     def target_scale(self, prefix: str = "") -> Scale:
         design = self.result.model.design
-        return Scale(prefix + axis_label(design.target_name, target_unit(design)))
+        label = prefix + axis_label(design.target_name, target_unit(design))
+        match logged(design.formula.target):
+            case Name(name), base:
+                real = prefix + axis_label(name, design.variables[name].unit)
+                return LoggedScale(label, base=base, real_label=real)
+        return Scale(label)
+
+    def miss_scale(self, prefix: str) -> Scale:
+        return Scale(self.target_scale(prefix).label, is_residual=True)
 
     @property
     def residual_scale(self) -> Scale:
+        if self.error_bars is not None:
+            return Scale("residual / σ", is_residual=True)
         name = "weighted residual" if self.result.setting.weights else "residual"
         return Scale(axis_label(name, target_unit(self.result.model.design)), is_residual=True)
 

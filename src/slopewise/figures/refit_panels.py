@@ -8,11 +8,12 @@ from slopewise import words
 from slopewise.checks.finding import Evidence, Refit
 from slopewise.checks.remedy.misses import misses_from
 from slopewise.figures import data_panels
+from slopewise.figures.adjusting import Adjustment
 from slopewise.figures.feature_axis import FeatureAxis
 from slopewise.figures.panel import Line, Panel, ends_of
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.slices import curve
-from slopewise.formula.expressions import columns_of, evaluate, inverted
+from slopewise.formula.expressions import Name, columns_of, evaluate, inverted, logged
 from slopewise.pipeline.result import Result, Rows
 
 
@@ -33,14 +34,32 @@ def refit_panel(plotted: Plotted, found: Evidence, *, to_zero: bool = False) -> 
     if not (category := theirs[1]):
         (line,) = _refit_lines(plotted, refit, None, to_zero=to_zero)
         lines = replace(panel.lines[0], name="as fitted"), replace(line, name="refit")
-        return replace(panel, lines=lines, caption=f"Refit: {change}.")
+        panel = replace(panel, lines=lines, caption=f"Refit: {change}.")
+        return _as_judged(panel, plotted, found, refit)
     column, codes = plotted.column(category)
-    groups = [(*column.levels, "")[code] for code in codes]
+    names = [*(words.level_of(category, level) for level in column.levels), ""]
+    groups = [names[code] for code in codes]
     first, *rest = (replace(n, role="before", name="") for n in panel.lines if n.role != "before")
     before = replace(first, name="as fitted" if ours[1] else "all rows pooled"), *rest
     after = _refit_lines(plotted, refit, groups, to_zero=to_zero)
     caption = f"In colour, the refit: {change}."
-    return replace(panel, lines=(*before, *after), groups=groups, caption=caption)
+    panel = replace(panel, lines=(*before, *after), groups=groups, caption=caption)
+    return _as_judged(panel, plotted, found, refit)
+
+
+def _as_judged(panel: Panel, plotted: Plotted, found: Evidence, refit: Refit) -> Panel:
+    """Rows are far off on the refit's scales, so any logarithm that it adds becomes a log axis."""
+    if not found.rows or not (shape := data_panels.drawable(refit.model)):
+        return panel
+    ours, theirs = (
+        FeatureAxis.of(model, shape[0]) for model in (plotted.result.model, refit.model)
+    )
+    if ours.is_plain and theirs.is_log and panel.x.min() > 0:
+        (panel,) = Adjustment("across", None, None, log=True).of([panel])
+    target, logarithm = plotted.case.spec.formula.target, logged(refit.formula.target)
+    if isinstance(target, Name) and logarithm and logarithm[0] == target and panel.y.min() > 0:
+        (panel,) = Adjustment("up", None, None, log=True).of([panel])
+    return panel
 
 
 def _refit_lines(
@@ -56,6 +75,8 @@ def _refit_lines(
         inside = x[np.array(groups) == level] if groups else x
         if len(inside):
             grid = axis.grid(ends_of(np.append(inside, [0.0] * (to_zero and axis.is_plain))))
+            if (own := FeatureAxis.of(refit.model, shape[0])).is_log and inside.min() > 0:
+                grid = np.union1d(grid, own.grid(ends_of(inside)))
             grid, batch = curve(refitted, grid, at)
             y = batch.estimates
             if theirs != ours:
@@ -76,19 +97,23 @@ def _changes(plotted: Plotted, found: Evidence, refit: Refit) -> str:
     return ", ".join(changes)
 
 
+def _in_own_units(plotted: Plotted, refit: Refit) -> Refit | None:
+    """The rows stay in the data's own units, and so must a refit that measures them."""
+    if not plotted.result.setting.changes:
+        return refit
+    return plotted.case.refit(refit.formula, refit.without, refit.weights)
+
+
 def misses_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     """How far each row lies from the refit, in the units of the fit's target."""
     case, refit = plotted.case, found.quotes
-    if isinstance(refit, Refit) and plotted.result.setting.changes:
-        # The rows are in the data's own units, and so must the refit be.
-        refit = case.refit(refit.formula, refit.without, refit.weights)
-    if not isinstance(refit, Refit):
+    if not isinstance(refit, Refit) or not (refit := _in_own_units(plotted, refit)):
         return None
     y = plotted.result.model.design.target.size(misses_from(case, refit, plotted.points.rows)[0])
     if len(y) != len(plotted.observed):
         return None  # The refit has no value in some rows.
     x, across = plotted.observed - y, plotted.target_scale("the refit's ")
-    up = replace(plotted.target_scale("miss in "), is_residual=True)
+    up = plotted.miss_scale("miss in ")
     zero = Line("guide", ends_of(x), np.zeros(2))
     caption = f"Refit: {_changes(plotted, found, refit)}."
     return Panel("", across, up, plotted.points, x, y, (zero,), caption=caption)
@@ -97,12 +122,14 @@ def misses_panel(plotted: Plotted, found: Evidence) -> Panel | None:
 def left_out_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     """The term with the column held fixed, from the refit on the same sample."""
     data, refit, setting = plotted.result.require_data(), found.refit, plotted.result.setting
-    if not isinstance(refit, Refit) or setting.changes:
+    if not isinstance(refit, Refit) or refit.unconverted:
+        return None
+    if not (own := _in_own_units(plotted, refit)):
         return None
     name, term = found.terms
     spec = replace(data.spec, formula=refit.formula, without=np.array(refit.without, np.int64))
     table = data.spares.add(data.table, name)
-    rows = Rows(table, spec, refit.model, data.labels, data.spares, data.choice)
+    rows = Rows(table, spec, own.model, data.labels, data.spares, data.choice)
     wider = Plotted(Result.unchecked_fit(refit.model, setting, rows))
     panel = data_panels.added_variable_panels(wider, term)[1]
     return replace(panel, caption=panel.title.replace("the others", f"{name} also") + ".")

@@ -7,12 +7,15 @@ import numpy as np
 from slopewise import special, words
 from slopewise.arrays import Array
 from slopewise.checks.case import name_rows
+from slopewise.checks.finding import Evidence, Remainder
 from slopewise.checks.rules import rule_for
-from slopewise.figures.panel import Line, Panel, Scale, ends_of, smoothed
+from slopewise.figures.panel import Line, Panel, Points, Scale, ends_of, smoothed
 from slopewise.figures.plotting import Plotted
 from slopewise.pipeline.result import Result
 
 _QUANTILE_POINTS = 400
+# A smoother over less of the axis than this is only a spike.
+_NARROWEST = 0.15
 
 
 def residual_panel(plotted: Plotted, term: str = "") -> Panel:
@@ -25,32 +28,52 @@ def residual_panel(plotted: Plotted, term: str = "") -> Panel:
     if len(design.features) == 1 and (keys or not term):
         names |= {str(design.features[0]), *map(design.base_name, range(len(design.bases))), ""}
     title = _residual_title(result, term, names)
-    ends = ends_of(x) + (np.array([-0.3, 0.3]) if across.levels else 0)
-    lines = [Line("guide", ends, np.zeros(2))]
+    lines = [_zero_line(x, across)]
     in_time = any(f.kind in ("dependence", "season") and term in f.terms for f in result.findings)
     if term and (in_time or term == plotted.case.spec.order) and len(x) <= 400:
         lines.append(Line("path", np.sort(x), y[x.argsort()]))
     if not across.levels:
-        lines += _trend(plotted, x, y, across)
+        lines += _trend(plotted.points, x, y, across)
     return Panel(title, across, plotted.residual_scale, plotted.points, x, y, tuple(lines))
 
 
-def _trend(plotted: Plotted, x: Array, y: Array, across: Scale) -> list[Line]:
+def _zero_line(x: Array, across: Scale) -> Line:
+    return Line("guide", ends_of(x) + (np.array([-0.3, 0.3]) if across.levels else 0), np.zeros(2))
+
+
+def _trend(points: Points, x: Array, y: Array, across: Scale) -> list[Line]:
     """A smoother of the ordinary rows, even on the axis."""
-    ordinary = ~(plotted.points.standout | plotted.points.flagged)
-    if not across.log:
-        return [*smoothed(x[ordinary], y[ordinary])]
-    return [replace(n, x=np.exp(n.x)) for n in smoothed(np.log(x[ordinary]), y[ordinary])]
+    ordinary, even = ~(points.standout | points.flagged), np.log(x) if across.log else x
+    lines = (
+        n for n in smoothed(even[ordinary], y[ordinary]) if np.ptp(n.x) >= _NARROWEST * np.ptp(even)
+    )
+    return [replace(line, x=np.exp(line.x)) if across.log else line for line in lines]
 
 
-def spread_panel(plotted: Plotted, term: str) -> Panel:
-    """The residuals between two lines that follow their size."""
-    panel = residual_panel(plotted, term)
-    if panel.across.levels or not (size := _trend(plotted, panel.x, np.abs(panel.y), panel.across)):
+def spread_panel(plotted: Plotted, found: Evidence) -> Panel:
+    """The residuals that its words measure, between two lines that follow their size."""
+    panel = residual_panel(plotted, found.shows_along[0])
+    if found.remainder:
+        panel = _with_remainder(panel, plotted, found.remainder)
+    assert panel.points
+    size = _trend(panel.points, panel.x, np.abs(panel.y), panel.across)
+    if panel.across.levels or not size:
         return panel
     edges = (replace(size[0], y=side * 2 * size[0].y.clip(0)) for side in (-1, 1))
-    caption = "The lines are twice the usual miss nearby."
+    caption = f"{panel.caption} The lines are twice the usual miss nearby.".lstrip()
     return replace(panel, lines=(panel.lines[0], *edges), caption=caption)
+
+
+def _with_remainder(panel: Panel, plotted: Plotted, left: Remainder) -> Panel:
+    points, y = plotted.points, np.zeros(len(panel.x))
+    _, ours, theirs = np.intersect1d(points.rows, left.rows, return_indices=True)
+    y[ours] = plotted.result.model.design.target.size(left.residuals[theirs])
+    y = plotted.weighted(y / plotted.root_weights)[ours]
+    caption = f"The residuals{left.allowing}."
+    if aside := len(points.rows) - len(ours):
+        caption += f" Set aside: {words.counted(aside, 'row')}."
+    panel = replace(panel, points=points.at(ours), x=panel.x[ours], y=y, caption=caption)
+    return replace(panel, lines=(_zero_line(panel.x, panel.across),))
 
 
 def _residual_title(result: Result, term: str, names: set[str]) -> str:
@@ -59,7 +82,7 @@ def _residual_title(result: Result, term: str, names: set[str]) -> str:
     findings = result.diagnosis.findings if result.diagnosis else ()
     shapes = [found for found in findings if rule_for(found.kind).shows]
     # What shows only once the rows are split, such as an interaction, may not show here.
-    here = [f for f in shapes if names & set(f.terms or [""]) and not f.split_by]
+    here = [f for f in shapes if names & set(f.shows_along) and not f.split_by]
     warned = [found for found in findings if found.level == "warning"]
     if shown := [found for found in here if found.level == "warning" or not warned]:
         does = words.listed(rule_for(found.kind).shows for found in shown)

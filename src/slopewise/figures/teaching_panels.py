@@ -12,6 +12,7 @@ from slopewise.figures.forecast_panels import forecast_panel
 from slopewise.figures.held_fixed_panels import held_fixed_panel
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of, on_shared_axes
 from slopewise.figures.plotting import Plotted
+from slopewise.figures.real_units import in_real_units
 from slopewise.figures.slices import curve
 from slopewise.pipeline.result import Result
 
@@ -110,7 +111,8 @@ def moved_panel(before: Result, after: Result) -> Panel:
     title += f": the {after.model.noun} before and after"
     marks = tuple(Mark(old.x[n], old.y[n], "was here") for n in places)
     points = replace(new.points, flagged=moved)
-    return replace(new, title=title, points=points, lines=(*paths, *lines), marks=marks)
+    panel = replace(new, title=title, points=points, lines=(*paths, *lines), marks=marks)
+    return in_real_units(panel)
 
 
 def _summary(fit: Result) -> str:

@@ -10,6 +10,7 @@ from slopewise.checks.finding import Evidence, Value, parts_of
 from slopewise.figures.data_panels import data_panel, drawable
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
 from slopewise.figures.plotting import Plotted
+from slopewise.figures.real_units import LoggedScale
 from slopewise.figures.refit_panels import refit_panel
 from slopewise.formula.expressions import columns_of, evaluate, spelled
 from slopewise.model.conversion import misread_temperatures
@@ -57,14 +58,15 @@ def zero_panel(plotted: Plotted, found: Evidence) -> Panel | None:
     reaching = (line for line in panel.lines if line.x[0] * line.x[-1] <= 0)
     grain = 1e-9 * np.ptp(panel.y)
     heights = [float(np.interp(0, line.x, line.y)) for line in reaching]
-    marks = (Mark(0, y, words.number(y if abs(y) > grain else 0)) for y in heights)
+    named = f"{plotted.result.model.design.target_name} = " * isinstance(panel.up, LoggedScale)
+    marks = (Mark(0, y, named + words.number(y if abs(y) > grain else 0)) for y in heights)
     return replace(panel, marks=tuple(marks))
 
 
 def error_bars_panel(plotted: Plotted) -> Panel:
     shape = drawable(plotted.result.model)
     x, across = plotted.on_own_scale(shape[0] if shape else "")
-    up = replace(plotted.target_scale("residual of "), is_residual=True)
+    up = plotted.miss_scale("residual of ")
     zero = Line("guide", ends_of(x), np.zeros(2))
     caption = "If the bars were right, about two in three would cross zero."
     panel = Panel("", across, up, plotted.points, x, plotted.residuals, (zero,))

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from slopewise import limits, shell, words
-from slopewise.errors import DataError, LimitError
+from slopewise.errors import ColumnError, DataError, LimitError
 from slopewise.pipeline.result import Result
 from slopewise.prediction.new_rows import fitted_name, is_single
-from slopewise.tables.columns import AsCategory, AsGroups, Column, Key
+from slopewise.tables.columns import AsCategory, AsGroups, Column, Key, name_of
 from slopewise.tables.loading import load
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.opening import open_source
@@ -40,8 +40,17 @@ def combinations(result: Result, at: Mapping[str, Any], options: ReadOptions) ->
             raise DataError(f"--at gives {name} no value.")
         mixed = any(isinstance(value, str) for value in values)
         listed[name] = list(map(reader.as_text, values)) if mixed else values
+    _require_every_feature(result, at)
     _require_few(math.prod(map(len, listed.values())))
     return dict(zip(listed, map(list, zip(*product(*listed.values()), strict=True)), strict=True))
+
+
+def _require_every_feature(result: Result, at: Iterable[str]) -> None:
+    given = {fitted_name(result, name) for name in at}
+    needed = dict.fromkeys(map(name_of, result.model.design.inputs))
+    if missing := [name for name in needed if name not in given]:
+        options = words.listed(shell.option("--at", f"{name}=VALUE") for name in missing)
+        raise ColumnError(f"A prediction needs every feature. Give {options} too.")
 
 
 def _require_few(count: float) -> None:

@@ -125,8 +125,11 @@ def residuals_of(result: Result) -> Residuals | None:
     if not (result.data and result.diagnosis and result.model.has_noise):
         return None
     features = result.model.design.features
-    warned = (f for f in result.findings if f.level == "warning" and rule_for(f.kind).shows)
-    terms = features if len(features) == 1 else [term for found in warned for term in found.terms]
+    findings = result.diagnosis.findings if result.diagnosis else ()
+    warned = (f for f in findings if f.level == "warning" and rule_for(f.kind).shows)
+    terms = (
+        features if len(features) == 1 else [term for found in warned for term in found.shows_along]
+    )
     term = str(terms[0]) if terms else ""
     panel = residual_panel(Plotted(result), term)
     assert panel.points is not None

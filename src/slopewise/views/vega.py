@@ -37,11 +37,15 @@ def _data(**columns: Any) -> Spec:
     return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
 
 
-def _axes(panel: Panel, size: Size) -> tuple[Axis, Axis]:
+def _bar_ends(panel: Panel) -> Array:
     bars = 0 if panel.error_bars is None else np.nan_to_num(panel.error_bars)
+    return np.asarray(panel.y + np.array([[-1], [1]]) * bars)
+
+
+def _axes(panel: Panel, size: Size) -> tuple[Axis, Axis]:
     xs = [panel.x, *(line.x for line in panel.lines)]
     xs += [np.array([mark.x, *(mark.x_interval or ())]) for mark in panel.marks]
-    ys = [panel.y - bars, panel.y + bars]
+    ys = [*_bar_ends(panel)]
     ys += [np.array([mark.y, *(mark.y_interval or ())]) for mark in panel.marks]
     near = padded_range(np.concatenate(ys), 0.35, log=panel.up.log) if len(panel.y) else None
     # Lines may stretch the view a little, but never squash the data.
@@ -183,8 +187,7 @@ class _Drawing:
         panel = self._panel
         x, y = panel.x[places], panel.y[places]
         if panel.error_bars is not None:
-            bars = np.nan_to_num(panel.error_bars[places])
-            low, high = ((y + sign * bars).clip(*self._y.domain) for sign in (-1, 1))
+            low, high = _bar_ends(panel)[:, places].clip(*self._y.domain)
             yield self._span({"type": "rule", "color": BLUE}, _data(x=x, x2=x, y=low, y2=high))
         if panel.squares is not None:
             reach, across = panel.squares[places], self._x.place(x)

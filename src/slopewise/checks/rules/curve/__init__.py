@@ -75,7 +75,8 @@ def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
     else:
         phrase.append(" That is real, but small beside the scatter.")
     other_feature = terms[1] if len(first.features) == 2 else None
-    yield Evidence(RULE.kind, level, headline, phrase, terms, split_by=other_feature)
+    found = Evidence(RULE.kind, level, headline, phrase, terms, split_by=other_feature)
+    yield replace(found, along_fit=first.features == (Fitted(),))
 
 
 def _doubtful(arbiter: Arbiter) -> bool:

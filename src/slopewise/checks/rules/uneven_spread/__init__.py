@@ -1,6 +1,7 @@
 """`uneven-spread`: the scatter is wider in some places than in others (heteroscedasticity)."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from slopewise import words
 from slopewise.checks.allowance import not_allowed_for
 from slopewise.checks.case import Case
-from slopewise.checks.finding import Evidence, Gap, Level, Phrase
+from slopewise.checks.finding import Evidence, Gap, Level, Phrase, Remainder
 from slopewise.checks.rules.scales import logged_target
 from slopewise.checks.rules.uneven_spread.proportional import find_proportional, is_dilution
 from slopewise.checks.rules.uneven_spread.variance import (
@@ -42,10 +43,11 @@ def _report(
     terms = () if isinstance(variance.driver, Fitted) else (name,)
     ratio = words.number(variance.wide[1] / variance.narrow[1], 2)
     wide, narrow = _places(scene, variance)
+    allowing = arbiter.search.allowing_for(RULE.kind)
     phrase = (
         f"The scatter changes with {name} (heteroscedasticity): its SD is about ",
         (Gap(variance.wide[1] * scene.unit), wide, f", {ratio} times the "),
-        (Gap(variance.narrow[1] * scene.unit), narrow, arbiter.search.allowing_for(RULE.kind), "."),
+        (Gap(variance.narrow[1] * scene.unit), narrow, allowing, "."),
     )
     outcome: list[Phrase] = [_allowance(arbiter)]
     headline = f"the scatter changes with {name}"
@@ -55,7 +57,9 @@ def _report(
     # With few rows, the largest decides HC3's answer; only weights allow for such errors.
     robust = arbiter.quoted.matrix is not None and not arbiter.quoted.is_known
     allowed = robust and not variance.proportional
-    yield Evidence(RULE.kind, level, headline, phrase, terms, outcome=outcome, allowed_for=allowed)
+    said = Evidence(RULE.kind, level, headline, phrase, terms, outcome=outcome, allowed_for=allowed)
+    left = Remainder(scene.numbers, scene.fit.residuals * scene.unit, allowing)
+    yield replace(said, remainder=left) if allowing else said
 
 
 def _allowance(arbiter: Arbiter) -> str:
