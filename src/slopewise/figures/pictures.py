@@ -61,7 +61,7 @@ def _as_fitted(plotted: Plotted, kind: str) -> list[Panel]:
     if kind == "residuals":
         return [residual_panels.residual_panel(plotted, term) for term in ["", *features]]
     if kind == "held-fixed":
-        in_focus = {result.model.names[place] for place in focused(result.model)}
+        in_focus = {result.model.design.columns[place].name for place in focused(result.model)}
         terms = sorted(_plain_terms(plotted), key=lambda term: term not in in_focus)
         return [teaching_panels.held_fixed_panel(plotted, t) for t in terms[: len(features) > 1]]
     if kind == "added-variable":
