@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -156,12 +157,17 @@ def ranking_grid(ranking: Ranking) -> Grid:
 def refit_grid(result: Result, remedy: Remedy, most: int) -> Grid:
     own = {c.term: c for c in result.coefficients}
     refitted = dict(zip(remedy.terms, remedy.estimates, strict=True))
-    rows = []
-    for term in list(own | refitted)[:most]:
+    cells = {}
+    for term in own | refitted:
         before = estimate_cell(own[term]) if term in own else ""
         after = within_cell(refitted.get(term), own[term].interval if term in own else None)
-        rows.append([term, before, after if term in refitted else ""])
-    if (more := len(own | refitted) - most) > 0:
+        # A spline's pieces mean nothing one by one.
+        if piece := re.fullmatch(r"(spline\(.*\))\[\d+\]", term):
+            cells[piece[1]] = ["a curve" * (term in own), "a curve" * (term in refitted)]
+        else:
+            cells[term] = [before, after if term in refitted else ""]
+    rows = [[term, *pair] for term, pair in cells.items()][:most]
+    if (more := len(cells) - most) > 0:
         rows.append([f"and {more:,} more", "", ""])
     rows.append(["R²", share_cell(result.r_squared), share_cell(remedy.r_squared)])
     return Grid(["term", "this fit", "the refit"], rows)
