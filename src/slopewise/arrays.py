@@ -1,6 +1,7 @@
 """The array type used throughout, and the few array helpers that several layers need."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,14 @@ def middle(values: Array) -> float:
     """The median; on small arrays much cheaper than `np.median`."""
     ordered = np.sort(values)
     return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
+def quantiles(values: Array, shares: Sequence[float]) -> list[Any]:
+    """Along the last axis, as `np.quantile` gives them; on small arrays far cheaper."""
+    ordered, last = np.sort(values).T, values.shape[-1] - 1
+    places = (divmod(share * last, 1) for share in shares)
+    ends = ((ordered[int(n)], ordered[min(int(n) + 1, last)], part) for n, part in places)
+    return [low + part * (high - low) for low, high, part in ends]
 
 
 def union(*rows: Array) -> Array:

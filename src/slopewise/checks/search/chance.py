@@ -19,10 +19,11 @@ def needed_evidence(rows: int) -> float:
 
 def surprise(gain: Any, terms: Any, squares: float, df: float) -> Any:
     """−log p of the F test that `terms` more columns take `gain` from `squares` on `df`."""
-    left = np.clip(1 - gain / squares, 1e-30, 1)
-    spare, terms = np.maximum(df - terms, 1e-9) / 2, np.maximum(terms, 1e-9) / 2
+    most, least = (max, min) if isinstance(gain, float) else (np.maximum, np.minimum)
+    left = most(least(1 - gain / squares, 1.0), 1e-30)
+    spare, terms = most(df - terms, 1e-9) / 2, most(terms, 1e-9) / 2
     chance = special.betainc(spare, terms, left)
-    if np.all(chance > 1e-290):
+    if (chance > 1e-290).all():
         return -np.log(chance)
     # Past the range of a float, the leading term of the tail stands in for it.
     tail = spare * np.log(left) + (terms - 1) * np.log1p(1e-16 - left)

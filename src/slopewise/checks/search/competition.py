@@ -49,6 +49,8 @@ class Competition:
         self.causes: list[Cause] = []
         self._slight: list[Cause] = []
         self._scenes: dict[tuple[int, ...], tuple[Scene, Sequence[Cause]]] = {}
+        # Each entry holds on to the causes whose ids are its key.
+        self._searched: dict[tuple[object, ...], tuple[Cause | None, object]] = {}
         while found := self._contenders():
             if not (serious := [cause for cause in found if cause.matters]):
                 self._slight = found
@@ -73,7 +75,8 @@ class Competition:
         start = self._views[view]
         key = (id(start), *map(id, causes))
         if key not in self._scenes:
-            self._scenes[key] = under(start, causes), list(causes)
+            scene = under(self.scene(causes[:-1], view), causes[-1:]) if causes else start
+            self._scenes[key] = scene, list(causes)
         return self._scenes[key][0]
 
     def admitted(self, kind: str) -> list[Any]:
@@ -96,7 +99,10 @@ class Competition:
     def look_for(self, kind: str, retesting: Cause | None = None) -> Cause | None:
         rival = self._rivals[kind]
         others = [c for c in self.causes if c is not retesting and c.kind not in rival.unremedied]
-        cause = rival.find(self, others, retesting)
+        key = (kind, id(retesting), *map(id, others))
+        if key not in self._searched:
+            self._searched[key] = rival.find(self, others, retesting), [retesting, *others]
+        cause = self._searched[key][0]
         for precedence in self._precedences:
             cause = cause and precedence.review(self, cause, others)
         return cause

@@ -13,6 +13,7 @@ from slopewise.caching import cached_property
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
 from slopewise.checks.scatter import content_keys
+from slopewise.checks.search.ranking import Ranking
 from slopewise.formula.expressions import columns_of, inverted
 from slopewise.inference.index import order_of
 from slopewise.model.drivers import Base, Category, Driver, Fitted
@@ -25,7 +26,7 @@ from slopewise.tables.columns import Key
 RIDGE = 1e-11
 _SWEEPS, _MOST_SWEEPS = 4, 30
 _SETTLED, _EMPTY = 1e-3, 1e-9
-_BY_ROW = ("numbers", "columns", "target", "root", "values", "places", "times")
+_BY_ROW = ("numbers", "columns", "target", "root", "places", "times")
 _BY_ROW_OF_LEVELS = ("absorbed", "shares", "spent")
 
 
@@ -33,6 +34,11 @@ _BY_ROW_OF_LEVELS = ("absorbed", "shares", "spent")
 def fixed_noise(count: int) -> Array:
     """The same uniform numbers every time, for shuffling and dithering."""
     return np.random.default_rng(count).random(count)
+
+
+@lru_cache(maxsize=64)
+def _shuffle(count: int) -> Array:
+    return fixed_noise(count).argsort()
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class Ruler:
             rows.residuals * (math.sqrt(model.typical_weight) / model.noise),
             root / math.sqrt(model.typical_weight),
             # Rounded, so that equal values stay equal in any units.
-            np.round((values - self.centres[:, None]) / self.scales[:, None], 9),
+            Ranking(((values - self.centres[:, None]) / self.scales[:, None]).round(9)),
             rows.block.codes,
             np.arange(len(root)),
             columns[self.timeline.time] if self.timeline.time else root,
@@ -79,8 +85,7 @@ class Scene:
     """The model's residuals, in residual SDs; fitting them is the same as fitting the target."""
     root: Array
     """The square roots of the weights."""
-    values: Array
-    """Those of each of the ruler's drivers: the bases, then any fitted value."""
+    ranking: Ranking
     codes: dict[Key, Array]
     places: Array
     """Where each row is in the sample."""
@@ -112,14 +117,15 @@ class Scene:
     def at(self, chosen: Array) -> "Scene":
         names = (*_BY_ROW, *_BY_ROW_OF_LEVELS)
         rows = {name: getattr(self, name).take(chosen, axis=-1) for name in names}
-        return replace(self, codes={key: held[chosen] for key, held in self.codes.items()}, **rows)
+        codes = {key: held[chosen] for key, held in self.codes.items()}
+        return replace(self, codes=codes, ranking=Ranking(self.values.take(chosen, 1)), **rows)
 
     def with_columns(self, more: Array) -> "Scene":
-        return replace(self, columns=np.vstack([self.columns, self.within(more)]))
+        return replace(self, columns=np.concatenate([self.columns, self.within(more)]))
 
     @cached_property
     def df(self) -> int:
-        return int(self.fit.df - round(self.spent.sum()))
+        return self.fit.df - (round(self.spent.sum()) if len(self.absorbed) else 0)
 
     @cached_property
     def _levels(self) -> list[Runs]:
@@ -127,8 +133,8 @@ class Scene:
 
     def within(self, columns: Array) -> Array:
         """Further columns with the absorbed effects taken out, as far as these rows show them."""
-        weights = np.square(self.root)
         for runs in self._levels * (1 if len(self._levels) < 2 else _SWEEPS):
+            weights = np.square(self.root)
             columns = columns - runs.sums(columns * weights) / runs.sums(weights)
         return columns
 
@@ -171,31 +177,33 @@ class Scene:
         return weighted
 
     @cached_property
+    def whitened(self) -> tuple[Array, Array]:
+        return self.whiten(self.columns), self.whiten(self.target)
+
+    @cached_property
     def fit(self) -> "Trial":
-        return Trial(self.whiten(self.columns), self.whiten(self.target))
+        return Trial(*self.whitened)
 
-    @cached_property
+    @property
+    def values(self) -> Array:
+        """Those of each of the ruler's drivers: the bases, then any fitted value."""
+        return self.ranking.values
+
+    @property
     def sorting(self) -> Array:
-        """For each driver, the rows from its lowest value to its highest."""
-        return self.values.argsort(axis=1)
+        return self.ranking.sorting
 
-    @cached_property
+    @property
     def ordered(self) -> Array:
-        return np.sort(self.values, axis=1)
+        return self.ranking.ordered
 
-    @cached_property
+    @property
     def distinct(self) -> Array:
-        return np.asarray(1 + (self.ordered[:, 1:] > self.ordered[:, :-1]).sum(axis=1))
+        return self.ranking.distinct
 
-    @cached_property
+    @property
     def ranks(self) -> Array:
-        """Each driver's ranks, from 0 to 1, with equal values sharing theirs."""
-        count = len(self)
-        ranks, steps = np.empty(self.values.shape), (np.arange(count) + 0.5) / count
-        for row, values in enumerate(self.ordered):
-            tied = self.distinct[row] < count
-            ranks[row, self.sorting[row]] = mid_ranks(values, values) if tied else steps
-        return ranks
+        return self.ranking.ranks
 
     def row_of(self, driver: Base | Fitted) -> int:
         return self.ruler.drivers.index(driver)
@@ -230,24 +238,26 @@ class Trial:
     """A least-squares fit to whitened columns, which are stored one to a row."""
 
     def __init__(self, columns: Array, target: Array, weights: Array | None = None) -> None:
-        scaled = columns if weights is None else columns * np.sqrt(weights)
-        gram = scaled @ scaled.T
-        diagonal = gram.diagonal() if weights is None else column_squares(columns.T)
-        gram.flat[:: len(gram) + 1] += RIDGE * diagonal + 1e-100
+        gram = (columns if weights is None else columns * weights) @ columns.T
+        ridge = RIDGE * (gram.diagonal() if weights is None else row_squares(columns)) + 1e-100
+        gram.flat[:: len(gram) + 1] += ridge
         self._inverse = np.linalg.inv(np.linalg.cholesky(gram))
         self.basis = self._inverse @ columns
-        self.residuals, self._along = target, np.zeros(len(gram))
-        # The second round takes out what the ridge left of a very wild row's pull.
-        for _ in range(1 if weights is None else 2):
-            along = self.basis @ (self.residuals if weights is None else self.residuals * weights)
-            self.residuals, self._along = self.residuals - along @ self.basis, self._along + along
-        self.leverage = column_squares(self.basis)
-        squares = np.square(self.residuals)
+        self._along = self.basis @ (target if weights is None else target * weights)
+        self.residuals = target - self._along @ self.basis
         if weights is None:
-            self.squares, self.df = float(squares.sum()), len(target) - round(self.leverage.sum())
+            self.squares, rows = float(self.residuals @ self.residuals), len(target)
         else:
-            self.squares = float(squares @ weights)
-            self.df = round(weights.sum() - self.leverage @ weights)
+            # A second round takes out what the ridge left of a very wild row's pull.
+            again = self.basis @ (self.residuals * weights)
+            self.residuals, self._along = self.residuals - again @ self.basis, self._along + again
+            self.squares, rows = float(np.square(self.residuals) @ weights), weights.sum()
+        # The leverages add up to the number of columns, less what the ridge holds.
+        self.df = round(rows - len(gram) + float((np.square(self._inverse) @ ridge).sum()))
+
+    @cached_property
+    def leverage(self) -> Array:
+        return column_squares(self.basis)
 
     @property
     def coefficients(self) -> Array:
@@ -287,6 +297,10 @@ def under(scene: Scene, causes: Sequence[Cause]) -> Scene:
 
 
 def scene_of(case: Case) -> Scene:
+    return case.once(_scene_of)
+
+
+def _scene_of(case: Case) -> Scene:
     """Whatever order the table has, the scene's rows come out in the same one."""
     rows, model = case.sample.measures, case.model
     design = model.design
@@ -304,7 +318,7 @@ def scene_of(case: Case) -> Scene:
     places = np.round(keys, 5).argsort(kind="stable")
     if rows.used.counts is not None:
         places = np.repeat(places, _copies(rows.used.counts[places]))
-    places = places[fixed_noise(len(places)).argsort()]
+    places = places[_shuffle(len(places))]
     if rows.absorbed is not None:
         places = places[~np.isnan(rows.room[places])]  # A level's only row has no residual.
     if case.timeline.is_sequence:
@@ -332,10 +346,11 @@ def nested_gains(scene: Scene, candidates: Array) -> tuple[Array, Array]:
     flat = columns.reshape(sets * count, -1)
     sizes = row_squares(whole.reshape(flat.shape)).reshape(sets, count) + 1e-100
     # Subtracting cross-products instead could leave a matrix with no square root.
-    columns = (flat - (flat @ fit.basis.T) @ fit.basis).reshape(columns.shape)
+    flat -= (flat @ fit.basis.T) @ fit.basis
+    columns = flat.reshape(columns.shape)
     gram = columns @ columns.transpose(0, 2, 1)
-    np.einsum("sii->si", gram)[:] += 1e-10 * sizes
+    gram.reshape(sets, -1)[:, :: count + 1] += 1e-10 * sizes
     root = np.linalg.cholesky(gram)
-    new = np.square(np.einsum("sii->si", root)) > 1e-7 * sizes
+    new = np.square(root.diagonal(axis1=1, axis2=2)) > 1e-7 * sizes
     along = np.linalg.solve(root, (columns @ fit.residuals)[..., None])[..., 0]
-    return np.cumsum(np.square(along) * new, axis=1), np.cumsum(new, axis=1)
+    return (np.square(along) * new).cumsum(axis=1), new.cumsum(axis=1)

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from slopewise import special
-from slopewise.arrays import Array, middle
+from slopewise.arrays import Array, middle, quantiles
 from slopewise.checks.search.chance import is_few, log_choices, needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
 from slopewise.checks.search.scene import RIDGE, Cause, Scene, Trial
@@ -88,14 +88,23 @@ def find_outliers(search: Competition, others: Sequence[Cause]) -> Outliers | No
     crowd = Crowd(case.model.totals.observations, case.sample.standout, case.grain)
     if scene.df < 3:
         return None
-    found, seen = [], set()
-    for candidate, apart in _candidates(scene, crowd):
+    found: dict[bytes, Outliers | None] = {}
+
+    def test(candidate: Array, apart: bool) -> bool:
         chosen = scene.with_partners(candidate)
-        if (key := chosen.tobytes()) not in seen:
-            seen.add(key)
-            found.append(_tested(scene, crowd, chosen, apart))
+        if (key := chosen.tobytes()) not in found:
+            found[key] = _tested(scene, crowd, chosen, apart)
+        return found[key] is not None
+
+    for group in _groups_apart(scene):
+        scores = _scores(scene, Trial(*scene.whitened, ~group * 1.0), ~group, crowd)
+        off = group & (scores >= _OFF)
+        if off.sum() > 0.9 * group.sum() and test(off, apart=True):
+            test(off | (scores > max(_FAR, -special.ndtri(0.05 / len(scene)))), apart=True)
+    for candidate in _far_rows(scene, crowd):
+        test(candidate, apart=False)
     # Between sets that are nearly as sure, one that stands clear leaves ordinary rows out.
-    sets = [outliers for outliers in found if outliers]
+    sets = [outliers for outliers in found.values() if outliers]
     return max(
         sets,
         key=lambda s: (s.matters, s.isolated, s.sureness * (1.05 if s.clear else 1)),
@@ -103,18 +112,11 @@ def find_outliers(search: Competition, others: Sequence[Cause]) -> Outliers | No
     )
 
 
-def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
-    """Sets of rows to test, and whether each began as a group apart in its features."""
-    fit, count = scene.fit, len(scene)
-    for group in _groups_apart(scene):
-        scores = _scores(scene, Trial(fit.basis, fit.residuals, ~group * 1.0), ~group, crowd)
-        off = group & (scores >= _OFF)
-        if off.sum() > 0.9 * group.sum() and _tested(scene, crowd, off, True):
-            yield off, True
-            yield off | (scores > max(_FAR, -special.ndtri(0.05 / count))), True
+def _far_rows(scene: Scene, crowd: Crowd) -> Iterator[Array]:
+    count = len(scene)
     far = max(_FAR, -float(special.ndtri(0.02 / max(count, crowd.rows))))
     if (worst := worst_row(scene, far)) is not None:
-        yield worst, False
+        yield worst
     if scene.df < 7:
         return
     scores = _robust_scores(scene, crowd)
@@ -125,7 +127,7 @@ def _candidates(scene: Scene, crowd: Crowd) -> Iterator[tuple[Array, bool]]:
     gaps = ordered[:beyond] / np.maximum(ordered[1 : beyond + 1], 1)
     sizes = [*(np.argsort(-gaps)[:2] + 1), np.count_nonzero(ordered[:-1] > far + 0.5)]
     for size in filter(None, sizes):
-        yield scores >= ordered[size - 1], False
+        yield scores >= ordered[size - 1]
 
 
 def worst_row(scene: Scene, far: float = _FAR) -> Array | None:
@@ -194,17 +196,18 @@ def _scores(
 ) -> Array:
     """`levelled` marks the rows that had no part in setting their absorbed level."""
     room = np.maximum(1 + np.where(inside, -fit.leverage, fit.leverage), 1e-6)
-    room *= np.maximum(1 - scene.spent, 1e-6) ** (1 - 2 * levelled)
-    noise = math.sqrt(fit.squares / max(fit.df - round(scene.spent[inside].sum()), 1))
+    df = fit.df
+    if len(scene.absorbed):
+        room *= np.maximum(1 - scene.spent, 1e-6) ** (1 - 2 * levelled)
+        df -= round(scene.spent[inside].sum())
+    noise = math.sqrt(fit.squares / max(df, 1))
     return np.asarray(np.abs(fit.residuals) / np.sqrt(room) / max(noise, crowd.grain, 1e-13))
 
 
 def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers | None:
     whole, count, size = scene.fit, len(scene), int(chosen.sum())
-    columns, target = scene.whiten(scene.columns), scene.whiten(scene.target)
-    others = scene.levelled_without(chosen)
-    levelled = scene.whiten(others.columns), scene.whiten(others.target)
-    rest = Trial(*levelled, ~chosen * 1.0)
+    (columns, target), others = scene.whitened, scene.levelled_without(chosen)
+    rest = Trial(*others.whitened, ~chosen * 1.0)
     lost, spare = whole.df - rest.df, rest.df - round(scene.spent[~chosen].sum())
     if spare < 2 or lost < size:
         return None  # Too few rows remain, or these were all that the fit knew of some term.
@@ -233,7 +236,11 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers 
     least = distances[chosen].min()
     clear = apart or nearest >= STANDS_CLEAR * scores[~chosen].max()
     weights = crowd.weights(scene)
-    inflation, moved = _effect((columns, target), levelled, weights, chosen)
+    kept = weights * ~chosen
+    fits = whole, rest
+    if weights.max() > 1:
+        fits = Trial(columns, target, weights), Trial(*others.whitened, kept)
+    inflation, moved = _effect(*fits, kept)
     matters = inflation >= INFLATES or moved >= MOVES if clear else inflation >= TAIL_INFLATES
     # Rows picked for being extreme compete with only the weight that they have in the table.
     strength = min(evidence, count * math.log(max(inflation, 1))) if standouts else evidence
@@ -283,12 +290,8 @@ def _levelling(scene: Scene, levelled: Scene) -> tuple[Array, Array]:
     return scene.numbers[rising], np.vstack([columns, levelled.target - scene.target])[:, rising]
 
 
-def _effect(
-    given: tuple[Array, Array], levelled: tuple[Array, Array], weights: Array, chosen: Array
-) -> tuple[float, float]:
+def _effect(whole: Trial, rest: Trial, kept: Array) -> tuple[float, float]:
     """How much the rows inflate the residual SD, and how many SDs they move the fit."""
-    kept = weights * ~chosen
-    whole, rest = Trial(*given, weights), Trial(*levelled, kept)
     moved = math.sqrt(np.square(whole.residuals - rest.residuals) @ kept / kept.sum())
     noise = max(rest.noise, 1e-13)
     return whole.noise / noise, moved / noise
@@ -299,14 +302,16 @@ def _clump_along(scene: Scene, chosen: Array, offsets: Array) -> int | None:
     bases = len(scene.model.design.bases)
     if len(offsets) < _FEWEST_IN_A_CLUMP or not bases:
         return None
-    least, most = np.quantile(offsets * np.sign(offsets.sum()), [0.15, 0.85])
+    least, most = quantiles(offsets * np.sign(offsets.sum()), [0.15, 0.85])
+    if not least > 0.55 * most:
+        return None
     rest = scene.values[:bases, ~chosen]
-    low, high = np.quantile(scene.values[:bases, chosen], [0.15, 0.85], axis=1)
+    low, high = quantiles(scene.values[:bases, chosen], [0.15, 0.85])
     centre, spread = rest.mean(axis=1), rest.std(axis=1)
     clumped = (high - low < 1.5 * spread) & (np.maximum(low - centre, centre - high) > 2.1 * spread)
     # A few rows at the end of a curve also look like that, so a few must be closer together.
     clumped &= (high - low < spread / 2) | (len(offsets) >= 2 * _FEWEST_IN_A_CLUMP)
-    found = np.flatnonzero(clumped & _is_continuous(scene) & (least > 0.55 * most))
+    found = np.flatnonzero(clumped & _is_continuous(scene))
     return next(iter(found.tolist()), None)
 
 

@@ -1,0 +1,41 @@
+"""The order of the rows along each driver, shared by every scene that has the same rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.arrays import Array
+from slopewise.caching import cached_property
+
+
+@dataclass(frozen=True)
+class Ranking:
+    values: Array
+    """Drivers by rows."""
+
+    @cached_property
+    def sorting(self) -> Array:
+        """For each driver, the rows from its lowest value to its highest."""
+        return self.values.argsort(axis=1)
+
+    @cached_property
+    def ordered(self) -> Array:
+        return np.sort(self.values, axis=1)
+
+    @cached_property
+    def _rises(self) -> Array:
+        return np.asarray(self.ordered[:, 1:] > self.ordered[:, :-1])
+
+    @cached_property
+    def distinct(self) -> Array:
+        return np.asarray(1 + self._rises.sum(axis=1))
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Each driver's ranks, from 0 to 1, with equal values sharing theirs."""
+        ranks, count = np.empty(self.values.shape), self.values.shape[1]
+        for row, rises in enumerate(self._rises):
+            edges = np.concatenate([[0], rises.nonzero()[0] + 1, [count]])
+            shared = (edges[1:] + edges[:-1]) / (2 * count)
+            ranks[row, self.sorting[row]] = shared.repeat(edges[1:] - edges[:-1])
+        return ranks
