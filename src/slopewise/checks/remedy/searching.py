@@ -51,7 +51,7 @@ def find_remedy(arbiter: Arbiter, warnings: Sequence[str]) -> Remedy | None:
 
 class _Search:
     def __init__(self, first: Arbiter, warnings: Sequence[str]) -> None:
-        self.first, self.own = first, Trial(first, first.case)
+        self.first, self.own = first, Trial(first, first)
         self.stepper = Stepper.of(self.own, warnings)
         self.mendings = self.stepper.mendings
         self.warned = {kind: m for kind, m in self.mendings.items() if kind in warnings}
@@ -126,7 +126,7 @@ class _Search:
             return trial.without(NO_ROWS)
         refit = case.refit(spec.formula, weights=_weights(trial))
         under = case.for_spec(spec).under(spec, refit.model) if refit else None
-        return Trial(self.first, under, trial.steps) if under else None
+        return replace(trial, arbiter=replace(self.first, case=under)) if under else None
 
     def _with_rows_out(self, branch: _Branch) -> _Branch:
         for _ in range(_ROUNDS):

@@ -1,7 +1,7 @@
 """A changed model tried on the sample, and how well it predicts rows that it has not seen."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,12 +26,14 @@ _NO_WORSE = 0.005
 class Trial:
     first: Arbiter
     """That of the user's own model."""
-    case: Case
+    arbiter: Arbiter
     steps: tuple[Step, ...] = ()
+    tried: dict[tuple[object, ...], Arbiter | None] = field(default_factory=dict)
+    """Shared by all trials of one search, whose paths often meet."""
 
-    @cached_property
-    def arbiter(self) -> Arbiter:
-        return self.first if self.case is self.first.case else replace(self.first, case=self.case)
+    @property
+    def case(self) -> Case:
+        return self.arbiter.case
 
     def shows(self, kind: str) -> bool:
         mending = self.first.rules[kind].mending
@@ -59,8 +61,12 @@ class Trial:
         return self._under(replace(self.case.spec, without=without), self.steps)
 
     def _under(self, spec: Spec, steps: tuple[Step, ...]) -> "Trial | None":
-        case = self.first.case.for_spec(spec).under(spec)
-        return Trial(self.first, case, steps) if case and case.model.df > 0 else None
+        key = spec.formula, spec.weights, spec.without.tobytes()
+        if key not in self.tried:
+            case = self.first.case.for_spec(spec).under(spec)
+            self.tried[key] = replace(self.first, case=case) if case and case.model.df > 0 else None
+        arbiter = self.tried[key]
+        return replace(self, arbiter=arbiter, steps=steps) if arbiter else None
 
     @property
     def rescaled(self) -> bool:

@@ -348,9 +348,12 @@ def nested_gains(scene: Scene, candidates: Array) -> tuple[Array, Array]:
     # Subtracting cross-products instead could leave a matrix with no square root.
     flat -= (flat @ fit.basis.T) @ fit.basis
     columns = flat.reshape(columns.shape)
-    gram = columns @ columns.transpose(0, 2, 1)
-    gram.reshape(sets, -1)[:, :: count + 1] += 1e-10 * sizes
+    # With the residuals as a border, the factor's last row holds what each column gains.
+    gram = np.zeros((sets, count + 1, count + 1))
+    gram[:, :-1, :-1] = columns @ columns.transpose(0, 2, 1)
+    gram[:, -1, :-1], gram[:, -1, -1] = columns @ fit.residuals, 1e300
+    gram.reshape(sets, -1)[:, : -1 : count + 2] += 1e-10 * sizes
     root = np.linalg.cholesky(gram)
-    new = np.square(root.diagonal(axis1=1, axis2=2)) > 1e-7 * sizes
-    along = np.linalg.solve(root, (columns @ fit.residuals)[..., None])[..., 0]
+    new = np.square(root.diagonal(axis1=1, axis2=2)[:, :-1]) > 1e-7 * sizes
+    along = root[:, -1, :-1]
     return (np.square(along) * new).cumsum(axis=1), new.cumsum(axis=1)

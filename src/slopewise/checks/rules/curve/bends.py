@@ -169,7 +169,7 @@ def _broken_line(scene: Scene, row: int) -> Bend | None:
         return None
     # Closer together towards the ends, where growth and decay bend hardest.
     shares = (1 - np.cos(np.pi * np.arange(1, knots + 1) / (knots + 1))) / 2
-    places = (shares * count).astype(np.intp).clip(4, count - 5)
+    places = np.minimum(np.maximum((shares * count).astype(np.intp), 4), count - 5)
     return Bend((driver,), 0, 0, ordered[places])
 
 

@@ -55,7 +55,7 @@ def find_variance_model(scene: Scene) -> VarianceModel | None:
     squares = float(centred @ centred)
     if squares < 1e-12 * typical**2:
         return None
-    trends = np.vstack([scene.ranks - 0.5, np.abs(scene.ranks - 0.5)])
+    trends = np.concatenate([scene.ranks - 0.5, np.abs(scene.ranks - 0.5)])
     trends -= trends.sum(axis=1, keepdims=True) / count
     gains = np.square(trends @ centred) / (row_squares(trends) + 1e-9)
     evidence = surprise(gains, 1, squares, min(count - 1, scene.df + 1)) if len(gains) else gains
@@ -125,7 +125,7 @@ def _along(scene: Scene, row: int, bow_tie: bool, sizes: Array, evidence: float)
         return (np.bincount(groups, values) / np.maximum(rows, 1))[rows > 0], spread[rows > 0]
 
     knots, profile = binned(
-        (ranks * np.clip(len(scene) // _ROWS_A_BIN, 3, _MOST_BINS)).astype(np.intp)
+        (ranks * min(max(len(scene) // _ROWS_A_BIN, 3), _MOST_BINS)).astype(np.intp)
     )
     if len(knots) > 2:
         # Carry the trend on to the ends of the data, within reason.
@@ -134,7 +134,8 @@ def _along(scene: Scene, row: int, bow_tie: bool, sizes: Array, evidence: float)
         slopes = (profile[outer] - profile[inner]) / (knots[outer] - knots[inner])
         carried = profile[outer] + slopes * (ends - knots[outer])
         edge = np.clip(carried, 0.6 * profile[outer], 3 * profile[outer])
-        knots, profile = np.r_[ends[0], knots, ends[1]], np.r_[edge[0], profile, edge[1]]
+        knots = np.concatenate([ends[:1], knots, ends[1:]])
+        profile = np.concatenate([edge[:1], profile, edge[1:]])
     position = 2 * np.abs(ranks - 0.5) if bow_tie else ranks
     places, spread = binned(np.minimum(position * 4, 3).astype(np.intp))
     first, last = (float(places[0]), float(spread[0])), (float(places[-1]), float(spread[-1]))
