@@ -5,9 +5,8 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
-COMMAND = str(Path(sys.executable).with_name("slopewise"))
+COMMAND = sys.executable, "-m", "slopewise"
 # A fresh, small parent: on Linux a child's peak memory starts from its parent's.
 _WATCHER = """
 import os, subprocess, sys, time
@@ -18,7 +17,7 @@ print(time.perf_counter() - start, usage.ru_maxrss, status)
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
     megabytes: float | None = None
@@ -30,15 +29,19 @@ class Cost:
         return shown + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
 
 
-def call(work, budget=1.5):
-    """The fastest of as many runs as fit in `budget` seconds, and at least two."""
+def fastest(work, runs=2, budget=0.0, clock=time.perf_counter):
+    """Of at least `runs` runs, and as many as fit in `budget` seconds."""
     times = []
-    time.sleep(0.2)  # Lets the last peer's worker threads stop spinning.
-    while len(times) < 2 or sum(times) < budget:
-        start = time.perf_counter()
+    while len(times) < runs or sum(times) < budget:
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return Cost(min(times))
+
+
+def call(work, budget=1.5):
+    time.sleep(0.2)  # Lets the last peer's worker threads stop spinning.
+    return fastest(work, budget=budget)
 
 
 def command(*arguments, runs=3):
@@ -58,17 +61,22 @@ def script(code, *arguments, runs=3):
     return command(sys.executable, "-c", code, *arguments, runs=runs)
 
 
-def heading(title):
-    print(
-        f"\n### {title}\n\n| Work | slopewise | Peer | Peer's cost | Ratio |\n|:--|--:|:--|--:|--:|"
-    )
+def line(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def row(work, ours, peer, theirs):
-    print(
-        f"| {work} | {ours} | {peer} | {theirs} | {theirs.seconds / ours.seconds:.1f}× |",
-        flush=True,
-    )
+def heading(title, *columns):
+    print(f"\n### {title}\n")
+    line(*columns)
+    line(":--", *(":--" if column == "Peer" else "--:" for column in columns[1:]))
+
+
+def ratio(value):
+    return f"{value:.2f}×" if value < 0.995 else f"{value:.1f}×"
+
+
+def row(work, ours, peer, theirs, aim):
+    line(work, ours, peer, theirs, ratio(theirs.seconds / ours.seconds), aim)
 
 
 def machine():
