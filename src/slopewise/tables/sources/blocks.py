@@ -12,13 +12,13 @@ import polars as pl
 
 from slopewise import limits
 from slopewise.errors import DataError
+from slopewise.tables.cells import Cells
 from slopewise.tables.execution.pieces import Fault, Piece
 from slopewise.tables.sources.body import Body
 from slopewise.tables.sources.grid import Row
 from slopewise.tables.sources.inputs import line_too_long
 from slopewise.tables.typing.numerals import may_hide_thousands
 
-_NEWLINE, _QUOTE = 10, 34
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _UNCLOSED_QUOTE = "has a quote that is not closed where its cell ends. Correct the quotes."
 _FIELD_LIMIT_RAISED = threading.Lock()
@@ -85,15 +85,27 @@ class BlockReader:
         if not self.body.points_are_decimal and b"." in content:
             numeric = frozenset()
         frame = self._parse(content, wanted, numeric) if numeric else None
-        if frame is None or any(may_hide_thousands(c, self.body.dialect.decimal) for c in frame):
+        if frame is None:
             frame = self._parse(content, wanted, frozenset())
         if frame is None or self._has_odd_rows(frame, content):
             return None
-        columns = {names[int(series.name)]: series for series in frame}
+        columns, mark = self._columns(frame), self.body.dialect.decimal
+        if doubtful := {
+            header
+            for header, cells in columns.items()
+            if isinstance(cells, np.ndarray) and may_hide_thousands(cells, mark)
+        }:
+            if (texts := self._parse(content, doubtful, frozenset())) is None:
+                return None
+            columns |= self._columns(texts)
         piece = self.body.settled(columns, len(frame))
         if b'"' in content:
             piece.receipt.lines = content.count(b"\n")
         return piece
+
+    def _columns(self, frame: pl.DataFrame) -> dict[str, Cells]:
+        names = self.body.headers.names
+        return {names[int(c.name)]: c if c.dtype == pl.String else c.to_numpy() for c in frame}
 
     def _parse(
         self, content: bytes, wanted: set[str], numeric: frozenset[str]
@@ -111,7 +123,7 @@ class BlockReader:
                 schema=schema,
                 decimal_comma=self.body.dialect.decimal == "," and self.separator != ",",
             )
-            return frame.select(str(p) for p, n in enumerate(names) if n in wanted).collect()
+            return frame.select(pl.nth([p for p, n in enumerate(names) if n in wanted])).collect()
         except pl.exceptions.PolarsError:
             return None
 
@@ -129,14 +141,15 @@ class BlockReader:
         # Polars pads a short row, and sees a long one only when it reads every column.
         if frame.width == width and not frame.to_series(width - 1).has_nulls():
             return False
-        data = np.frombuffer(content, np.uint8)
-        separators, ends = data == ord(self.separator), data == _NEWLINE
-        if b'"' in content:
-            outside = ~np.logical_xor.accumulate(data == _QUOTE)
-            separators, ends = separators & outside, ends & outside
-        starts = np.append(0, np.flatnonzero(ends)[:-1] + 1)
-        counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.int32)
-        return len(starts) != len(frame) or bool((counts != width - 1).any())
+        separator = self.separator.encode()
+        return _skeleton(content, separator) != (separator * (width - 1) + b"\n") * len(frame)
+
+
+def _skeleton(content: bytes, separator: bytes) -> bytes:
+    """Only the separators and line ends that stand outside quotes."""
+    marks = content.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
+    # Most pairs of quotes are now empty, and removing those first leaves little to split.
+    return b"".join(marks.replace(b'""', b"").split(b'"')[::2])
 
 
 def _refuse_long_lines(content: bytes, name: str) -> None:

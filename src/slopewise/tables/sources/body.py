@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -59,7 +59,7 @@ class Body:
         piece.receipt.lines = lines[-1] if lines else len(rows)
         return piece
 
-    def settled(self, columns: dict[str, pl.Series], rows: int) -> Piece:
+    def settled(self, columns: Mapping[str, Cells], rows: int) -> Piece:
         """Columns of plain numbers become floats now; the others wait for a survey."""
         missing: dict[str, dict[str, int]] = {}
         cells = {h: self._floats(h, columns[h], missing) for h in self.selection.headers}
@@ -75,10 +75,8 @@ class Body:
         leading = (*self.headers.names[:1], *self.headers.named[:LABEL_COLUMNS])
         return tuple(dict.fromkeys((*leading, *self.selection.needed)))
 
-    def _floats(self, header: str, texts: pl.Series, missing: dict[str, dict[str, int]]) -> Cells:
-        if texts.dtype != pl.String:
-            return texts.to_numpy()
-        if header in self.selection.verbatim:
+    def _floats(self, header: str, texts: Cells, missing: dict[str, dict[str, int]]) -> Cells:
+        if not isinstance(texts, pl.Series) or header in self.selection.verbatim:
             return texts
         plain = texts
         if not self.points_are_decimal:

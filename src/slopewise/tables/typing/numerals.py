@@ -5,7 +5,10 @@ import unicodedata
 from collections.abc import Iterable
 from functools import partial
 
+import numpy as np
 import polars as pl
+
+from slopewise.arrays import Array
 
 _CURRENCY = r"US\$|R\$|[$€£¥₹₩₽₺]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
 _SYMBOL = f"{_CURRENCY}|[%‰]"
@@ -31,7 +34,7 @@ POWER_OF_TEN = rf"10(?:\^|{_RAISED})|^(?:0|10*)$"
 # With three decimals, one number in a thousand is whole.
 _MOST_WHOLE_BY_CHANCE = 0.005
 _NUMBERED_PERIOD = re.compile(r"[12][0-9]{3}[.,](?:[1-9]|[1-4][0-9]|5[0-3])")
-_CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"
+_CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})(?:\.0)?\s*$"
 
 
 def _grammar(decimal: str, group: str) -> str:
@@ -112,23 +115,31 @@ def may_group_thousands(texts: pl.Series) -> bool:
     return bool(whole.str.contains("[1-9]" if padded else "[1-9][0-9]{2}").any())
 
 
-def may_hide_thousands(cells: pl.Series, mark: str | None) -> bool:
+def may_hide_thousands(values: Array, mark: str | None) -> bool:
     """Whether a column that was parsed as plain numbers is worth reading again for that."""
-    if mark == "," or cells.dtype != pl.Float64 or (cells.abs() >= 1000).any():
+    if mark == ",":
         return False
-    whole = cells == cells.floor()
-    if whole.all() or whole.sum() <= _MOST_WHOLE_BY_CHANCE * whole.count():
+    whole = values == np.floor(values)
+    wholes, count = np.count_nonzero(whole), np.count_nonzero(~np.isnan(values))
+    if not _MOST_WHOLE_BY_CHANCE * count < wholes < count:
+        return False
+    sizes = np.abs(values)
+    if (sizes >= 1000).any():
         return False
     # Where decimals are expected, rounding makes some whole, but does not make those larger.
-    sizes = cells.abs()
-    return not mark or bool(sizes.filter(whole).mean() > 2 * sizes.filter(~whole).mean())  # type: ignore[operator]
+    return not mark or bool(sizes[whole].mean() > 2 * np.nanmean(sizes[~whole]))
 
 
 def may_be_codes(texts: pl.Series, floats: pl.Series) -> bool:
     """Whether their numbers would not do for the cells as names: 007, or 1.1 beside 1.10."""
-    spellings = texts.filter(floats != 0).unique().str.strip_chars().str.strip_suffix(".0")
-    merged = spellings.n_unique() > floats.filter(floats != 0).n_unique()
-    return merged or bool(spellings.str.contains(_CODE).any())
+    nonzero = floats.cast(pl.Boolean)
+    spellings, numbers = texts.filter(nonzero), floats.filter(nonzero).n_unique()
+    if spellings.str.contains(_CODE).any():
+        return True
+    return (
+        spellings.n_unique() > numbers
+        and spellings.unique().str.strip_chars().str.strip_suffix(".0").n_unique() > numbers
+    )
 
 
 def merged_periods(cells: Iterable[str]) -> tuple[str, str] | None:
