@@ -45,7 +45,8 @@ def _formula(frame, rng):
     names = [name for name in frame if name.isidentifier() and not keyword.iskeyword(name)]
     filled = frame[names].dropna(axis="columns", thresh=0.8 * len(frame))
     numbers = filled.select_dtypes("number")
-    measures = [name for name in numbers if numbers[name].nunique() > _MOST_LEVELS]
+    varied = (name for name in numbers if numbers[name].nunique() > _MOST_LEVELS)
+    measures = [name for name in varied if not re.search(r"(?i)(?:^|_)id$", name)]
     categories = [
         name
         for name in filled
