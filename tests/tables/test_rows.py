@@ -255,3 +255,14 @@ def test_agreeing_where_most_rows_are_alike_proves_nothing():
     data = dict(zip("xy", xy.T, strict=True))
     assert_fits(data, xy)
     assert_fits({"title": [f"film {n}" for n in range(499)] + ["Min"], **data}, xy)
+
+
+@pytest.mark.parametrize("remark", ["plain", '"a, ""b""\nc"'])
+def test_a_long_row_is_not_hidden_by_a_short_one_in_the_same_part(remark, write):
+    xy = points(11, 12_000)
+    lines = [f"{x},{y},{remark},1" for x, y in xy]
+    assert_fits(write("\n".join(["x,y,remark,z", *lines])), xy)
+    lines[3000] += ",9"
+    lines[3001] = lines[3001].removesuffix(",1")
+    with pytest.raises(slopewise.DataError, match=r"Row 3001 .* has 5 cells but the header has 4"):
+        slopewise.fit("y ~ x", write("\n".join(["x,y,remark,z", *lines])), checks=False)
