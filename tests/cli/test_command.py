@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -148,3 +149,11 @@ def test_a_saved_model_is_restated(tmp_path):
     slope = run_json("fit", tmp_path / "m.json", "--convert", "hours=min")["coefficients"][1]
     assert (slope["estimate"], slope["unit"]) == (pytest.approx(0.15), "points per min")
     assert run("fit", tmp_path / "m.json", "--without", "1").returncode == 2
+
+
+def test_a_fit_loads_none_of_numpys_tools_for_developers(tmp_path):
+    (path := tmp_path / "four.csv").write_text("x,y\n1,2\n2,3\n3,5\n4,4\n")
+    arguments = [sys.executable, "-X", "importtime", "-m", "slopewise", "fit", path, "y ~ x"]
+    imported = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    assert "scipy.special" in imported
+    assert not re.search(r"numpy\.(f2py|testing)", imported)

@@ -13,7 +13,7 @@ from real_tables import table
 from typer.testing import CliRunner
 
 import slopewise
-from slopewise.cli.main import app
+from slopewise.cli.app import app
 from slopewise.teaching.arithmetic import Number
 from slopewise.teaching.lesson import material
 from slopewise.teaching.ruler import ruler_for

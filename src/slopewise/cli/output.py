@@ -1,6 +1,6 @@
 """Standard output, standard error and the exit status."""
 
-import importlib
+import importlib.util
 import json
 import os
 import re
@@ -113,6 +113,17 @@ def errors_as_messages() -> Iterator[None]:
         sys.exit(INTERRUPTED)
 
 
+def _defer_numpy_extras() -> None:
+    """SciPy's import touches every part of NumPy, though a fit never uses these."""
+    numpy = importlib.import_module("numpy")
+    for name in {"f2py", "testing"} - vars(numpy).keys():
+        if (spec := importlib.util.find_spec(f"numpy.{name}")) and spec.loader:
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(numpy, name, module)
+
+
 @contextmanager
 def long_work() -> Iterator[None]:
     """Work that Ctrl-C can stop, with a status line on a terminal once it has taken a while."""
@@ -120,6 +131,7 @@ def long_work() -> Iterator[None]:
     importlib.import_module("polars")
     if hasattr(signal, "siginterrupt"):
         signal.siginterrupt(signal.SIGINT, True)
+    _defer_numpy_extras()
     if not sys.stderr.isatty():
         yield
         return
