@@ -58,7 +58,7 @@ class Spec:
     @property
     def spent(self) -> set[str]:
         """The columns that it uses up. A season leaves the passing of time unused."""
-        keys = replace(self, shared=()).keys
+        keys = (replace(self, shared=()) if self.shared else self).keys
         return {name_of(key) for key in keys if not (isinstance(key, AsCategory) and key.season)}
 
 

@@ -35,7 +35,6 @@ from slopewise.pipeline.spares import SpareColumns
 from slopewise.shell import argument, option
 from slopewise.tables.columns import AsCategory, AsGroups, Key, name_of
 from slopewise.tables.loading import load, typed_cells, with_wanted
-from slopewise.tables.names import aliases
 from slopewise.tables.sheet_cells import SheetCells
 from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.plus_minus import PlusMinusSource, paired_among
@@ -45,6 +44,7 @@ from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.notation import Want
 from slopewise.tables.typing.times import names_a_format
 from slopewise.units.changes import Change
+from slopewise.units.labels import split_header
 
 # Unused columns are read for the left-out check up to about this many cells, within these bounds.
 _SPARE_CELLS, _FEWEST_SPARES, _MOST_SPARES = 10_000_000, 20, 1000
@@ -126,10 +126,10 @@ class _Binder:
 
     def _tree(self, text: str) -> Tree:
         headers = self._source.headers
-        names = (alias for header in headers.named for alias in aliases(header)[:2])
+        names = (alias for header in headers.named for alias in (header, split_header(header)[0]))
         text, whole = with_whole_names(text, names, headers.__contains__)
         self._notes += [f"{name} is read as the column of that name." for name in whole]
-        return parse_formula(text, pi="pi" not in headers)
+        return parse_formula(text, pi="pi" not in text or "pi" not in headers)
 
     def bind(self, texts: Sequence[str | None]) -> Bound:
         request, source = self._request, self._source
@@ -190,7 +190,9 @@ class _Binder:
 
     def _bars(self, spec: Spec) -> dict[str, str]:
         """The spec's columns whose cells have a ±, each with the header of its error bars."""
-        bars = self._source.bars if isinstance(self._source, PlusMinusSource) else {}
+        if not isinstance(self._source, PlusMinusSource):
+            return {}
+        bars = self._source.bars
         headers = {name_of(key): self._header_of[name_of(key)] for key in spec.keys}
         return {name: bars[header] for name, header in headers.items() if header in bars}
 
@@ -221,7 +223,7 @@ class _Binder:
         return spelled(spec.sigma)
 
     def _want(self, key: Key, header: str) -> Want:
-        return replace(Want.of(key, header), unit=self._units.get(header))
+        return Want(header, isinstance(key, AsCategory), unit=self._units.get(header))
 
     def _add(self, table: TypedTable, key: Key) -> TypedTable:
         wants = {key: self._want(key, self._source.headers.find(name_of(key)))}

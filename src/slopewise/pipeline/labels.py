@@ -20,8 +20,8 @@ def names_rows(cells: Cells) -> bool:
     """Whether these cells are text that differs in every row."""
     if not isinstance(cells, pl.Series) or cells.dtype != pl.String or len(cells) < 3:
         return False
-    start = cells.head(20).drop_nulls().to_list()
-    return not any(map(numerals.values_by_mark, start)) and cells.n_unique() == len(cells)
+    start = (text for text in cells.head(20).to_list() if text is not None)
+    return cells.n_unique() == len(cells) and not any(map(numerals.values_by_mark, start))
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,8 @@ class Labels:
     def _found(self) -> str | None:
         texts = self.table.unsettled
         headers = [header for header in self.candidates if header in texts][:_MOST_CANDIDATES]
-        if not headers:
-            return None
-        start = self.table.cells(headers, np.arange(1, min(HEAD_ROWS, self.table.length) + 1))
-        return next((header for header in headers if names_rows(start.cells[header])), None)
+        rows = np.arange(1, min(HEAD_ROWS, self.table.length) + 1)
+        return next((h for h in headers if names_rows(self.table.cells([h], rows).cells[h])), None)
 
     def __call__(self, rows: Array) -> list[str] | None:
         if not self.chosen and (own := self.source.row_names(rows)) is not None:
@@ -46,5 +44,5 @@ class Labels:
         if not (header := self.chosen or self._found):
             return None
         distinct, places = np.unique(rows, return_inverse=True)
-        texts = as_text(self.table.cells([header], distinct).cells[header])
-        return texts.str.strip_chars().fill_null("").gather(places).to_list()
+        texts = as_text(self.table.cells([header], distinct).cells[header]).to_list()
+        return [(texts[place] or "").strip() for place in places.tolist()]

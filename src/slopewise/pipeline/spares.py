@@ -20,7 +20,9 @@ class SpareColumns:
     unread: int
     add: Callable[[TypedTable, Key], TypedTable]
     header_of: Callable[[str], str]
-    _typed: dict[tuple[str, int], tuple[Column, Array]] = field(default_factory=dict, init=False)
+    _typed: dict[str, tuple[Column, Array]] = field(default_factory=dict, init=False)
+    _rows: bytearray = field(default_factory=bytearray, init=False)
+    """The rows that are held in `_typed`."""
 
     @property
     def names(self) -> Collection[str]:
@@ -28,12 +30,22 @@ class SpareColumns:
 
     def typed(self, name: str, rows: Array) -> tuple[Column, Array]:
         """Several rules ask for the same rows."""
-        key = name, hash(rows.tobytes())
-        if key not in self._typed:
-            if self._typed and next(iter(self._typed))[1] != key[1]:
-                self._typed.clear()
-            self._typed[key] = self._read(name, rows)
-        return self._typed[key]
+        if (asked := rows.tobytes()) != self._rows:
+            self._typed.clear()
+            self._typed.update(self._plain(rows))
+            self._rows[:] = asked
+        if name not in self._typed:
+            self._typed[name] = self._read(name, rows)
+        return self._typed[name]
+
+    def _plain(self, rows: Array) -> dict[str, tuple[Column, Array]]:
+        """Columns of plain numbers cannot be at fault, so they are fetched together."""
+        texts, dialect = self.table.unsettled, self.table.dialect
+        plain = {name: header for name, header in self.headers.items() if header not in texts}
+        if not plain or dialect.options.missing_values:
+            return {}
+        cells = self.table.cells(list(plain.values()), rows)
+        return {name: typed_cells(cells, header, dialect) for name, header in plain.items()}
 
     def _read(self, name: str, rows: Array) -> tuple[Column, Array]:
         header, dialect = self.headers[name], self.table.dialect

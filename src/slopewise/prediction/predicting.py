@@ -61,11 +61,12 @@ class Predictor:
     def _whitener(self) -> Whitener:
         return Whitener(self.result.model)
 
-    def predict(self, chunk: Chunk) -> Batch:
+    def obstacles(self, chunk: Chunk) -> list[Obstacle]:
+        """A row whose terms have no value is refused outright."""
         model, encoder = self.result.model, self._encoder
         obstacles = [found for found in unknown_values(encoder, chunk) if found.rows.any()]
-        places = np.flatnonzero(~stopped_by(obstacles, len(chunk)))
-        known = chunk.at(places) if obstacles else chunk
+        free = ~stopped_by(obstacles, len(chunk))
+        known = chunk.at(np.flatnonzero(free)) if obstacles else chunk
         numeric = [Name(str(k)) for k in model.design.features if k not in model.design.levels]
         expressions = list(dict.fromkeys([*numeric, *model.design.bases]))
         refuse_undefined(expressions, known, "Correct that row, or leave the cell empty.")
@@ -73,9 +74,12 @@ class Predictor:
             for found in unknown_combinations(model, encoder, known):
                 if found.rows.any():
                     rows = np.zeros(len(chunk), bool)
-                    rows[places] = found.rows
+                    rows[free] = found.rows
                     obstacles.append(replace(found, rows=rows))
-        if not obstacles:
+        return obstacles
+
+    def predict(self, chunk: Chunk) -> Batch:
+        if not (obstacles := self.obstacles(chunk)):
             return self.along_fit(chunk)
         places = np.flatnonzero(~stopped_by(obstacles, len(chunk)))
         filled = {}
@@ -106,11 +110,12 @@ class Predictor:
                 variances += (levels / model.typical_weight - 1 / model.mass) * unit_noise**2
             noise, errors = self._noise(known, block, -below), np.sqrt(variances)
             mean = errors * quoted.multipliers()
-            high = np.hypot(mean, noise * t_multiplier(df, quoted.level))
-            low = -high
             diagnosis = self.result.diagnosis
             if diagnosis and diagnosis.tails:
                 low, high = diagnosis.tails.ends(-below, noise, mean, model.df, quoted.level)
+            else:
+                high = np.sqrt(mean**2 + (noise * t_multiplier(df, quoted.level)) ** 2)
+                low = -high
             errors, noise, mean, low, high = map(
                 design.target.size, (errors, noise, mean, low, high)
             )

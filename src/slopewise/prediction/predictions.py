@@ -19,6 +19,7 @@ from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.result import Result
 from slopewise.prediction.obstacles import Obstacle
 from slopewise.prediction.predicting import Batch, Predictor
+from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import Key
 from slopewise.tables.table import TypedTable
 from slopewise.units.labels import with_unit
@@ -74,11 +75,21 @@ def _numbers(values: list[float]) -> tuple[float | None, Interval | None, Interv
 
 def _reasons(batch: Batch) -> pl.Series:
     """Each row's first obstacle."""
-    codes = (~np.isfinite(batch.estimates)).astype(np.intp)
+    codes = (~np.isfinite(batch.estimates)).astype(np.uint32)
     for code, obstacle in reversed(list(enumerate(batch.obstacles, 2))):
         codes[obstacle.rows] = code
     reasons = [None, _TOO_LARGE, *(obstacle.reason for obstacle in batch.obstacles)]
-    return pl.Series("reason", reasons).gather(codes)
+    return _texts("reason", reasons, codes)
+
+
+def _texts(name: str, texts: Sequence[str | None], codes: Array) -> pl.Series:
+    """Code 0 stands for no text, which most chunks have throughout."""
+    series = pl.Series(name, texts, dtype=pl.String)
+    return series.gather(codes) if codes.any() else series.clear(len(codes))
+
+
+def _with_nulls(name: str, values: Array) -> pl.Series:
+    return pl.Series(name, values, nan_to_null=bool(np.isnan(values).any()))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -92,9 +103,15 @@ class Forecast:
     def predictor(self) -> Predictor:
         return Predictor(self.result, self.table.columns)
 
+    def _chunks(self) -> Iterator[Chunk]:
+        return self.table.chunks(max(1024, 2**21 // self.result.model.rank))
+
     def batches(self) -> Iterator[Batch]:
-        size = max(1024, 2**21 // self.result.model.rank)
-        return map(self.predictor.predict, self.table.chunks(size))
+        return map(self.predictor.predict, self._chunks())
+
+    def refuse_undefined(self) -> None:
+        for chunk in self._chunks():
+            self.predictor.obstacles(chunk)
 
     @property
     def warnings(self) -> list[str]:
@@ -120,7 +137,6 @@ class Forecast:
 
     @cached_property
     def summary(self) -> list[str]:
-        """It takes a pass over all the rows, so it also refuses any whose terms have no value."""
         counts = Counter[str]()
         for batch in self.batches():
             counts["Outside the fitted range of some feature (range)"] += int(batch.outside.sum())
@@ -158,7 +174,10 @@ class Forecast:
 
     def _bounds(self, batch: Batch) -> Array:
         margins = 0, -batch.mean_margins, batch.mean_margins, batch.row_lows, batch.row_highs
-        return np.array([batch.estimates + margin for margin in margins])
+        bounds = np.empty((len(margins), len(batch.estimates)))
+        for bound, margin in zip(bounds, margins, strict=True):
+            np.add(batch.estimates, margin, out=bound)
+        return bounds
 
     def in_own_units(self, values: Array) -> Array:
         target = self.result.model.design.formula.target
@@ -171,15 +190,14 @@ class Forecast:
             if self.own_column:
                 # A transform such as 1/y turns an interval round.
                 own = np.vstack([own[0], np.sort(own[1:3], axis=0), np.sort(own[3:], axis=0)])
-            columns: dict[str, Any] = {"row": rows}
+            columns = [pl.Series("row", rows)]
             for name, values in self.at.items():
-                columns[f"at_{name}"] = pl.Series(values, strict=False).gather(rows - 1)
-            columns |= dict(zip(_BOUNDS, own, strict=True))
+                columns.append(pl.Series(f"at_{name}", values, strict=False).gather(rows - 1))
+            columns += map(_with_nulls, _BOUNDS, own)
             if self.own_column:
-                columns |= {f"fitted_scale_{k}": v for k, v in zip(_BOUNDS, bounds, strict=True)}
-            flags = pl.Series("extrapolation", _FLAGS)
-            flags = flags.gather(np.where(batch.outside, 2, batch.remote))
-            yield pl.DataFrame(columns, nan_to_null=True).with_columns(flags, _reasons(batch))
+                columns += map(_with_nulls, (f"fitted_scale_{k}" for k in _BOUNDS), bounds)
+            flags = np.maximum(batch.outside * np.uint32(2), batch.remote)
+            yield pl.DataFrame([*columns, _texts("extrapolation", _FLAGS, flags), _reasons(batch)])
 
     def records(self) -> Iterator[Prediction]:
         for batch in self.batches():

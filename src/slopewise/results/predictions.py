@@ -29,7 +29,7 @@ class Predictions(Forecast, Shown):
 
     def __init__(self, result: Result, table: TypedTable, at: Mapping[str, Sequence[Any]]) -> None:
         super().__init__(result, table, at)
-        self.summary  # noqa: B018 - so that a row whose terms have no value is refused at once
+        self.refuse_undefined()
 
     @classmethod
     def of(

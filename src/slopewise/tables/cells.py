@@ -8,6 +8,8 @@ import polars as pl
 from slopewise.arrays import Array
 
 Cells = Array | pl.Series
+# Python goes through this many cells in the time that Polars takes to plan a few queries.
+_FEW_CELLS = 1500
 
 
 class LazyCells(Mapping[str, Cells]):
@@ -36,7 +38,35 @@ def as_text(cells: Cells) -> pl.Series:
 
 
 def tidied(texts: pl.Series) -> pl.Series:
+    if len(texts) <= _FEW_CELLS and all(map(_is_tidy, filter(None, texts.to_list()))):
+        return texts
     return texts.str.strip_chars().str.normalize("NFC")
+
+
+def _is_tidy(text: str) -> bool:
+    return text.isascii() and text == text.strip()
+
+
+def without_nulls(cells: pl.Series) -> pl.Series:
+    return cells.drop_nulls() if cells.has_nulls() else cells
+
+
+def factorised(cells: Cells) -> tuple[list[str | None], Array]:
+    """The different cells as tidy text, and the place of each cell among them."""
+    if isinstance(cells, np.ndarray):
+        distinct, places = np.unique(cells, return_inverse=True)
+        return as_text(distinct).to_list(), places
+    if len(cells) <= _FEW_CELLS:
+        texts = as_text(cells).to_list()
+        place_of = {text: place for place, text in enumerate(set(texts))}
+        places = np.fromiter(map(place_of.__getitem__, texts), np.intp, len(texts))
+        return tidied(pl.Series(list(place_of), dtype=pl.String)).to_list(), places
+    if not isinstance(cells.dtype, pl.Enum):
+        cells = as_text(cells)
+        cells = cells.cast(pl.Enum(without_nulls(cells.unique())))
+    assert isinstance(cells.dtype, pl.Enum)
+    places = cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return [*tidied(cells.dtype.categories).to_list(), None], places
 
 
 def joined(parts: Sequence[Cells]) -> Cells:

@@ -25,6 +25,7 @@ from slopewise.units.labels import split_header
 from slopewise.words import counted, listed
 
 _WHOLE_ROWS = 32_768
+_NUMBER = Column("number")
 
 
 def load(
@@ -51,17 +52,22 @@ def load(
         notes = (*source.notes, *_skipped_note(skipped), *doubts, *declared)
         inputs = tuple(path if path == "-" else located(path) for path in source.inputs)
         table = TypedTable(pieces, dialect, length, notes=notes, inputs=inputs)
-        return with_wanted(table, source, wants)
+        return _at_hand(with_wanted(table, source, wants))
 
     table = typed(pieces)
     if not every_row and (found := unlabelled_summaries(table)):
         if found.skipped == [table.length]:
-            table = replace(table, length=table.length - 1)  # Which spares a large table a copy.
+            # Shortening spares a large table a copy.
+            table = _at_hand(replace(table, length=table.length - 1, whole=None))
         elif found.skipped:
             named = dict.fromkeys(found.skipped, "")
             table = typed(without_rows(pieces, named, typed=dialect.typed)[0])
         table = replace(table, notes=(*table.notes, found.note))
-    if table.length <= _WHOLE_ROWS and len(pieces.receipts) == 1:
+    return table
+
+
+def _at_hand(table: TypedTable) -> TypedTable:
+    if table.length <= _WHOLE_ROWS and len(table.pieces.receipts) == 1:
         return replace(table, whole=table.head(table.length))
     return table
 
@@ -88,11 +94,14 @@ def with_wanted(table: TypedTable, source: Source, wants: Mapping[Key, Want]) ->
     """With these columns typed, each knowing its unit and how new rows are to be read."""
     units = {k: source.units.get(w.header) or split_header(w.header)[1] for k, w in wants.items()}
     wants = {
-        k: replace(w, unit=w.unit or units[k]) for k, w in wants.items() if k not in table.columns
+        key: replace(want, unit=units[key]) if units[key] and not want.unit else want
+        for key, want in wants.items()
+        if key not in table.columns
     }
     table = table.with_columns(wants)
-    for key in wants:
-        column = replace(table.columns[key], missing=table.dialect.options.missing or ())
+    missing = table.dialect.options.missing or ()
+    for key in (key for key in wants if units[key] or table.columns[key].missing != missing):
+        column = replace(table.columns[key], missing=missing)
         # Times were read in their stated unit already.
         stated = units[key] if column.kind == "number" and not column.time_format else None
         if stated and (not column.unit or is_currency(column.unit)):
@@ -117,7 +126,7 @@ def typed_cells(piece: Piece, header: str, dialect: Dialect) -> tuple[Column, Ar
     """One column of a small piece, typed from those cells alone."""
     cells = piece.cells[header]
     if not len(cells) or (isinstance(cells, np.ndarray) and not dialect.options.missing_values):
-        return Column("number"), np.asarray(cells)
+        return _NUMBER, np.asarray(cells)
     table = TypedTable(LocalPieces([piece]), dialect, len(cells)).with_columns(
         {header: Want(header, unused=True)}
     )

@@ -123,7 +123,9 @@ class TypedTable:
         columns = {**self.columns, **dict.fromkeys(wants, plain)}
         stored = {**self.stored, **{key: want.header for key, want in wants.items()}}
         table = replace(self, columns=columns, stored=stored)
-        missing = {key: Counter[str]() for key in wants}
+        if not open_wants and not any(receipt.missing for receipt in self.pieces.receipts):
+            return table
+        missing: dict[Key, Counter[str]] = {key: Counter() for key in wants}
         if open_wants:
             table = table._converted(open_wants, missing)
         for receipt in self.pieces.receipts:

@@ -1,5 +1,6 @@
 """Sums and closing statistics that no label announces, whose numbers must then prove it all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import add
 
@@ -15,6 +16,7 @@ from slopewise.words import counted, listed
 _ROWS_TO_TRUST_A_SUM, _NEIGHBOURS, _STATISTICS = 5, 20, 4
 # Subtotals and statistics are typed into sheets, and a longer table is searched only for a total.
 _SHEET_ROWS = 20_000
+_ROUNDING, _NEAR_MEAN = 1e-6, 0.02
 _MEAN = Claim("mean", bare=True, plain=False)
 
 
@@ -33,21 +35,24 @@ def unlabelled_summaries(table: TypedTable) -> Unlabelled | None:
         return None
 
     def numbers(chunk: Chunk) -> Array:
-        return np.column_stack([chunk.values[key] for key in keys])
+        return np.array([chunk.values[key] for key in keys]).T
 
     if length <= _SHEET_ROWS:
-        ends = table.take(rows := np.arange(length) + 1)
+        rows = np.arange(1, length + 1)
+        values = numbers(ends := table.whole or table.take(rows))
     else:
         rows = np.append(np.arange(_NEIGHBOURS) + 1, length - np.arange(_NEIGHBOURS)[::-1])
         values = numbers(ends := table.take(rows))
         if not (abs(values[[0, -1]]) > 3 * np.fmax.reduce(abs(values[1:-1]))).any():
             return None
-    values = numbers(ends)
-    if len(rows) < length:
         sums = table.fold(lambda chunk: np.nansum(numbers(chunk), axis=0), add)
         values[_NEIGHBOURS] += sums - np.nansum(values, axis=0)  # It stands for those between.
     unnamed = any(c.kind == "category" and ends.values[k][-1] < 0 for k, c in table.columns.items())
-    found = _sums(values[::-1], rows[::-1], 2 - unnamed) or _sums(values, rows, 2)
+    parts, numbered = values, rows
+    if (gaps := np.isnan(values)).any():
+        known = ~gaps.all(axis=1)
+        parts, numbered = np.where(gaps, 0, values)[known], rows[known]
+    found = _sums(parts[::-1], numbered[::-1], 2 - unnamed) or _sums(parts, numbered, 2)
     if found and few and not totals:
         raise DataError(
             f"Row {found[0]} is the sum of the other rows, and may be a totals row. "
@@ -64,18 +69,24 @@ def _subtotals(rows: list[int]) -> str:
     return f"{counted(len(rows), 'subtotal')}, in rows {listed(map(str, rows), 6)} of the data"
 
 
+def _may_open_with_a_sum(column: Array) -> bool:
+    """Nearly every table's first column says no, which spares it the search."""
+    own = float(column[0])
+    return not own or bool((abs(column.cumsum()[2:] - 2 * own) <= 2 * _ROUNDING * abs(own)).any())
+
+
 def _sums(values: Array, rows: Array, columns: int) -> list[int]:
     """If the table is nothing but sums that are each followed by their parts, those sums."""
-    known = ~np.isnan(values)
-    values, rows = values[known.any(axis=1)], rows[known.any(axis=1)]
-    running, found, at = np.nancumsum(values, axis=0), [], 0
+    if not len(values) or not all(map(_may_open_with_a_sum, values.T)):
+        return []
+    running, found, at = values.cumsum(axis=0), [], 0
     while at < len(values):
-        stated = np.flatnonzero(np.nan_to_num(values[at]))
+        stated = np.flatnonzero(values[at])
         own, before = values[at, stated], running[at, stated]
         # Near rows first, or many small groups would each search the whole table.
         for reach in (100, len(values)):
             parts = running[at + 2 : at + reach, stated] - before
-            if len(ends := np.flatnonzero((abs(parts - own) <= 1e-6 * abs(own)).all(axis=1))):
+            if len(ends := np.flatnonzero((abs(parts - own) <= _ROUNDING * abs(own)).all(axis=1))):
                 break
         if len(stated) < columns or not len(ends):
             return []
@@ -87,12 +98,20 @@ def _sums(values: Array, rows: Array, columns: int) -> list[int]:
     return sorted(found) if stands_out else []
 
 
+def _near_the_mean_above(column: Array, places: Sequence[int]) -> list[int]:
+    reach = _NEAR_MEAN * (np.fmax.reduce(column) - np.fmin.reduce(column))
+    known = column == column
+    sums, counts = np.where(known, column, 0).cumsum(), known.cumsum()
+    return [at for at in places if abs(column[at] - sums[at - 1] / counts[at - 1]) <= reach]
+
+
 def _statistics(values: Array, *, skip: bool) -> Unlabelled | None:
     """A mean alone may be an experiment's centre point, but not with an SD or so below it."""
-    tops = np.arange(max(3, len(values) - _STATISTICS), len(values))
-    means = np.nancumsum(values, axis=0)[tops - 1] / np.cumsum(values == values, axis=0)[tops - 1]
-    close = abs(values[tops] - means) <= 0.02 * (np.fmax.reduce(values) - np.fmin.reduce(values))
-    for top in tops[close.all(axis=1)].tolist():
+    tops: Sequence[int] = range(max(3, len(values) - _STATISTICS), len(values))
+    for column in values.T:
+        if not (tops := _near_the_mean_above(column, tops)):
+            return None
+    for top in tops:
         (above := Tally(values.shape[1])).add(values[:top])
         mean, *below = values[top:]
         if above.verdict(mean, _MEAN) != Verdict.SUMMARY or not above.resembles(mean, _MEAN):

@@ -3,7 +3,7 @@
 import datetime
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -54,10 +54,6 @@ def cells_of(values: Any) -> Cells:
     """Any one column as float64, or as a Polars series of text, categories or moments."""
     if isinstance(values, pl.Series):
         return _from_polars(values)
-    if is_pandas(values, "Series"):
-        return _from_pandas(values)
-    if _is_pandas_array(values):
-        return _from_pandas(sys.modules["pandas"].Series(values))
     if isinstance(values, np.ma.MaskedArray):
         return _from_objects(values.tolist())
     if isinstance(values, np.ndarray):
@@ -71,6 +67,10 @@ def cells_of(values: Any) -> Cells:
             require_polars()
             return pl.Series(values.astype("datetime64[us]"))
         return _from_objects(values.tolist())
+    if is_pandas(values, "Series"):
+        return _from_pandas(values)
+    if _is_pandas_array(values):
+        return _from_pandas(sys.modules["pandas"].Series(values))
     if hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
         levels = dictionaries.levels_of([values]) if dictionaries.is_ordered(values) else None
         series = pl.Series(values)
@@ -152,15 +152,22 @@ def _from_objects(values: list[Any]) -> Cells:
             if floats.ndim == 1:
                 return floats
     require_polars()
+    if kinds == {str}:
+        with suppress(UnicodeEncodeError):
+            return pl.Series(values, dtype=pl.String)
     return pl.Series([_text(value) for value in values], dtype=pl.String)
 
 
-def _unit_of(values: Any) -> str | None:
-    if hasattr(values, "magnitude"):
-        return f"{values.units:~P}" or None
+def _unwrapped(values: Any) -> tuple[Any, str | None]:
+    """The bare values of a column, and the unit that its type gives them."""
+    is_series = isinstance(values, pl.Series) or is_pandas(values, "Series")
+    if not is_series and hasattr(values, "magnitude"):
+        return values.magnitude, f"{values.units:~P}"
     dtype = getattr(values, "dtype", None)
+    if is_series and isinstance(dtype, np.dtype) and dtype.kind in "fiub":
+        return values.to_numpy(), None
     is_duration = isinstance(dtype, pl.Duration) or getattr(dtype, "kind", "") == "m"
-    return "days" if is_duration else None
+    return values, "days" if is_duration else None
 
 
 class Indexed(dict[str, Any]):
@@ -174,6 +181,7 @@ class FrameSource(Source):
         self._data = data
         self._keys = list(data if isinstance(data, Mapping) else data.columns)
         self._held: dict[str, Any] = {}
+        self._converted: dict[str, Cells] = {}
         self.headers = Headers([str(key).strip() for key in self._keys])
         self.dialect = Dialect(options)
         self.units: dict[str, str] = {}
@@ -186,19 +194,26 @@ class FrameSource(Source):
                 values = self._data.iloc[:, place]
             else:
                 values = self._data[self._keys[place]]
-            if unit := _unit_of(values):
+            self._held[header], unit = _unwrapped(values)
+            if unit:
                 self.units[header] = unit
-            self._held[header] = getattr(values, "magnitude", values)
         return self._held[header]
 
+    def _cells(self, header: str) -> Cells:
+        """Most spare columns of a long table are never used, so each is converted when it is."""
+        if header not in self._converted:
+            self._converted[header] = cells_of(self._column(header))
+        return self._converted[header]
+
     def _pick(self, header: str, places: Array | slice) -> Cells:
+        if (places.stop if isinstance(places, slice) else len(places)) == self.estimated_rows:
+            return self._cells(header)
         values = self._column(header)
+        if isinstance(values, np.ndarray | pl.Series):
+            return cells_of(values[places])
         if is_pandas(values, "Series"):
-            plain = isinstance(values.dtype, np.dtype) and _is_plain(values)
-            return cells_of(values.to_numpy()[places] if plain else values.iloc[places])
-        if not isinstance(values, np.ndarray | pl.Series):
-            values = self._held[header] = cells_of(values)
-        return cells_of(values[places])
+            return cells_of(values.iloc[places])
+        return self._cells(header)[places]
 
     def head(self, headers: Sequence[str]) -> Piece:
         rows = min(HEAD_ROWS, self.estimated_rows)
@@ -208,8 +223,7 @@ class FrameSource(Source):
         return LocalPieces([part() for part in self.parts(selection)])
 
     def parts(self, selection: Selection) -> Iterator[Part]:
-        # Most spare columns are never used, so each is converted when it first is.
-        cells = LazyCells(selection.headers, cache(lambda header: cells_of(self._column(header))))
+        cells = LazyCells(selection.headers, self._cells)
         unsettled = [header for header in selection.needed if isinstance(cells[header], pl.Series)]
         spare = (header for header in selection.spare if header not in selection.needed)
         unsettled += [header for header in spare if not _is_plain(self._column(header))]

@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from slopewise.arrays import Array
-from slopewise.tables.cells import Cells, as_text
+from slopewise.tables.cells import Cells, as_text, without_nulls
 from slopewise.tables.execution.pieces import Piece
 from slopewise.tables.names import Headers
 from slopewise.tables.sources.source import Part, Selection, Source
@@ -34,7 +34,9 @@ def paired_among(headers: Sequence[str], head: Callable[[Sequence[str]], Piece])
 def _is_paired(cells: Cells) -> bool:
     if not isinstance(cells, pl.Series):
         return False
-    texts = as_text(cells.drop_nulls().head(_SEEN)).to_list()
+    texts = as_text(without_nulls(cells).head(_SEEN)).to_list()
+    if not any(_PAIR.match(text) for text in set(texts)):
+        return False
     texts = [text for text in texts if any(map(str.isdigit, text))]
     return 2 * sum(bool(_PAIR.match(text)) for text in texts) > len(texts)
 

@@ -33,7 +33,8 @@ def labels_in(columns: Sequence[Cells]) -> dict[int, str]:
     for column in columns:
         if isinstance(column, pl.Series) and not column.dtype.is_temporal():
             texts = column.cast(pl.String)
-            if len(places := texts.str.contains(LABEL).arg_true()):
+            if (labelled := texts.str.contains(LABEL)).any():
+                places = labelled.arg_true()
                 labels = texts.gather(places)
                 # What labels several rows running is a level of a category.
                 running = (places.diff(_RUN - 1) == _RUN - 1) & (

@@ -74,7 +74,7 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
     """The moments, if the cells are such or all in one ISO form: usual, and far quicker."""
     if texts.dtype != pl.String:
         return texts if texts.dtype == pl.Datetime else None
-    found = _ISO.fullmatch(texts.drop_nulls().head(1).str.join().item())
+    found = _ISO.fullmatch(str(texts.first(ignore_nulls=True)))
     if not found:
         return None
     form = f"%Y-%m-%d{found[1]}%H:%M:%S%.f{found[2]}" if found[1] else "%Y-%m-%d"

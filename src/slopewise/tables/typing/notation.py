@@ -9,8 +9,8 @@ import polars as pl
 
 from slopewise import limits
 from slopewise.arrays import Array
-from slopewise.tables.cells import Cells, as_text, tidied
-from slopewise.tables.columns import AsCategory, Column, Key
+from slopewise.tables.cells import Cells, as_text, factorised, tidied
+from slopewise.tables.columns import Column
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.typing import numerals
 from slopewise.tables.typing.levels import TRUTHS
@@ -58,10 +58,6 @@ class Want:
             texts = texts.str.replace(rf"(?i)^\s*{word}\s*$", f"{value:.0f}")
         return texts
 
-    @classmethod
-    def of(cls, key: Key, header: str, like: Column | None = None) -> "Want":
-        return cls(header, isinstance(key, AsCategory), like)
-
 
 @dataclass(frozen=True)
 class Notation:
@@ -96,15 +92,6 @@ class Notation:
 
     def _codes(self, cells: Cells) -> Array:
         place_of = {level: place for place, level in enumerate(self.column.levels)}
-        code = {text: place_of[level] for text, level in self.levels.items()}
-        if isinstance(cells, np.ndarray):
-            distinct, places = np.unique(cells, return_inverse=True)
-            names = as_text(distinct).to_list()
-        else:
-            if not isinstance(cells.dtype, pl.Enum):
-                cells = as_text(cells)
-                cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
-            assert isinstance(cells.dtype, pl.Enum)
-            names = [*tidied(cells.dtype.categories).to_list(), None]
-            places = cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        code: dict[str | None, int] = {text: place_of[level] for text, level in self.levels.items()}
+        names, places = factorised(cells)
         return np.array([code.get(name, -1) for name in names], dtype=np.int32).take(places)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from slopewise.tables.cells import Cells, as_text, tidied
+from slopewise.tables.cells import Cells, as_text, tidied, without_nulls
 from slopewise.tables.typing import clocks, dates, numerals
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
 
 _DIGIT = re.compile(r"\d")
 _LONGEST_MISSING = 40
-_CLUE_CELLS = 1000
+_CLUE_CELLS, _TOP_CELLS = 1000, 50
 # Spellings of "missing" are among the different values, but are not levels.
 _SPARE_VALUES = 20
 Example = tuple[int, str]
@@ -104,7 +104,7 @@ class _TextSurvey:
     def run(self, most: int) -> None:
         """`most` is how many different values are worth remembering."""
         found = self._found
-        self._raw, self._times = self._cells.drop_nulls().rename("cell").value_counts()
+        self._raw, self._times = without_nulls(self._cells).rename("cell").value_counts()
         self._texts = tidied(self._raw)
         listed = self._texts.head(most + 1).to_list()
         found.distinct = set(listed)
@@ -134,15 +134,20 @@ class _TextSurvey:
 
     def _only_words(self, texts: list[str]) -> None:
         words = []
-        for raw, text, times in zip(self._raw, texts, self._times, strict=True):
+        for raw, text, times in zip(self._raw.to_list(), texts, self._times.to_list(), strict=True):
             if self._options.is_missing_number(text):
                 self._found.missing[text] += times
             else:
                 self._found.counts["text"] += times
                 words.append(raw)
         if words:
-            place = 0 if self._cells[0] in words[:100] else self._cells.is_in(words).arg_true()[0]
-            self._example("text", place)
+            self._example("text", self._first_of(set(words)))
+
+    def _first_of(self, cells: set[str]) -> int:
+        """The place of the first of these cells, which is usually near the top."""
+        top = enumerate(self._cells.head(_TOP_CELLS).to_list())
+        place = next((place for place, cell in top if cell in cells), None)
+        return self._cells.is_in(cells).arg_true()[0] if place is None else place
 
     def _example(self, kind: str, place: int) -> None:
         self._found.examples[kind] = (self._first + place, self._cells[place].strip())
