@@ -89,28 +89,44 @@ def _times(case: Case) -> Iterator[_Time]:
 
 
 def _as_time(case: Case, name: str, column: Column, values: Array) -> _Time | None:
-    if column.kind not in ("number", "time") or not math.isfinite(values.sum()):
+    if column.kind not in ("number", "time"):
         return None
-    distinct = np.unique(values)
-    if len(distinct) < _FEWEST_TIMES:
+    ordered = np.sort(values)
+    first, last = float(ordered[0]), float(ordered[-1])
+    if not math.isfinite(last - first):
         return None
-    steps, whole = np.diff(distinct), np.array_equal(distinct, distinct.round())
+    steps = ordered[1:] - ordered[:-1]
+    time = _Time(name, values, column.kind == "time", np.count_nonzero(steps) + 1)
+    years = first >= _FIRST_YEAR and last <= _LAST_YEAR
+    if time.distinct < _FEWEST_TIMES or not (time.is_calendar or years or time.is_unique):
+        return None
+    if time.is_calendar:
+        return time
+    steps = steps[steps > 0]
+    even = _is_even(case, ordered, steps)
+    if years and (_is_whole(ordered) or (even and steps.min() < 1)):
+        return replace(time, is_calendar=True)
+    return time if even and time.is_unique else None
+
+
+def _is_whole(values: Array) -> bool:
+    return np.array_equal(values, values.round())
+
+
+def _is_even(case: Case, ordered: Array, steps: Array) -> bool:
     usual = middle(steps)
-    even = int(np.count_nonzero(np.abs(steps - usual) < usual / 10)) >= _EVEN * len(steps)
-    dense = distinct[-1] - distinct[0] < steps.min() * len(case.table) / _EVEN
-    if dense and not (even or case.sample.complete):
-        # A sample skips steps, but those it shows are multiples of the shortest.
-        strides = steps / steps.min()
-        even = whole or np.abs(strides - strides.round())[strides < 5].mean() < 0.1
-    years = distinct[0] >= _FIRST_YEAR and distinct[-1] <= _LAST_YEAR
-    calendar = column.kind == "time" or (years and (whole or (even and steps.min() < 1)))
-    time = _Time(name, values, bool(calendar), len(distinct))
-    return time if calendar or (even and time.is_unique) else None
+    if np.count_nonzero(np.abs(steps - usual) < usual / 10) >= _EVEN * len(steps):
+        return True
+    if case.sample.complete or ordered[-1] - ordered[0] >= steps.min() * len(case.table) / _EVEN:
+        return False
+    # A sample skips steps, but those it shows are multiples of the shortest.
+    strides = steps / steps.min()
+    return _is_whole(ordered) or bool(np.abs(strides - strides.round())[strides < 5].mean() < 0.1)
 
 
 def _one_way(values: Array) -> float:
     """The share of changes that go the commoner way."""
-    steps = np.diff(values)
+    steps = values[1:] - values[:-1]
     ups, downs = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     # Two values in two runs are before and after, as in a series with a break.
     return max(ups, downs) / (ups + downs) if ups + downs > 1 else 0.0
@@ -135,7 +151,7 @@ def _drift(case: Case) -> list[Array]:
     if rows >= _ROWS_FOR_DRIFT and abs(ranks @ np.arange(rows)) > _NEAR_TARGET * (ranks @ ranks):
         columns += list(_spline(rows, _DRIFT_TERMS))
     for name, column, values in case.unused():
-        changes = np.diff(values)
+        changes = values[1:] - values[:-1]
         if column.kind == "category" and np.count_nonzero(changes) < column.size <= _DRIFT_TERMS:
             columns += list(values == np.arange(column.size)[:, None])
         # A count or a date runs in even steps; a measurement does not.

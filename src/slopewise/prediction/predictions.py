@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from slopewise.narrative.quantities import target_unit, value_text
 from slopewise.pipeline.result import Result
 from slopewise.prediction.obstacles import Obstacle
 from slopewise.prediction.predicting import Batch, Predictor
-from slopewise.tables.chunks import Chunk
+from slopewise.tables.chunks import CHUNK_ROWS, Chunk
 from slopewise.tables.columns import Key
 from slopewise.tables.table import TypedTable
 from slopewise.units.labels import with_unit
@@ -85,7 +86,13 @@ def _reasons(batch: Batch) -> pl.Series:
 def _texts(name: str, texts: Sequence[str | None], codes: Array) -> pl.Series:
     """Code 0 stands for no text, which most chunks have throughout."""
     series = pl.Series(name, texts, dtype=pl.String)
-    return series.gather(codes) if codes.any() else series.clear(len(codes))
+    return series.gather(codes) if codes.any() else _no_texts().head(len(codes)).rename(name)
+
+
+@cache
+def _no_texts() -> pl.Series:
+    """Even a null takes 16 bytes, so all chunks share these."""
+    return pl.Series(dtype=pl.String).clear(CHUNK_ROWS)
 
 
 def _with_nulls(name: str, values: Array) -> pl.Series:

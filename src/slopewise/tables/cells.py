@@ -9,7 +9,7 @@ from slopewise.arrays import Array
 
 Cells = Array | pl.Series
 # Python goes through this many cells in the time that Polars takes to plan a few queries.
-_FEW_CELLS = 1500
+_FEW_CELLS = 3000
 
 
 class LazyCells(Mapping[str, Cells]):
@@ -38,7 +38,7 @@ def as_text(cells: Cells) -> pl.Series:
 
 
 def tidied(texts: pl.Series) -> pl.Series:
-    if len(texts) <= _FEW_CELLS and all(map(_is_tidy, filter(None, texts.to_list()))):
+    if len(texts) <= _FEW_CELLS // 4 and all(map(_is_tidy, filter(None, texts.to_list()))):
         return texts
     return texts.str.strip_chars().str.normalize("NFC")
 

@@ -109,6 +109,8 @@ def _from_pandas(series: Any) -> Cells:
         return cells_of(series.dt.start_time.to_numpy())
     if getattr(dtype, "storage", None) == "pyarrow":
         return _from_polars(pl.Series(series.array.__arrow_array__()))
+    if (texts := _strings(series.to_numpy(dtype=object).tolist())) is not None:
+        return texts
     return _from_objects(series.to_numpy(dtype=object, na_value=None).tolist())
 
 
@@ -137,7 +139,18 @@ def _text(value: Any) -> str | None:
     return str(value).removesuffix(".0")
 
 
+def _strings(values: list[Any]) -> pl.Series | None:
+    """The values, if they are all sound text or None, and so need no look one by one."""
+    if isinstance(next((value for value in values if value is not None), None), str):
+        require_polars()
+        with suppress(TypeError, ValueError):
+            return pl.Series(values, dtype=pl.String)
+    return None
+
+
 def _from_objects(values: list[Any]) -> Cells:
+    if (texts := _strings(values)) is not None:
+        return texts
     kinds = set(map(type, values)) - {type(None)}
     if nulls := {kind for kind in kinds if kind.__name__ in ("NAType", "NaTType")}:
         return _from_objects([None if type(value) in nulls else value for value in values])
@@ -152,9 +165,6 @@ def _from_objects(values: list[Any]) -> Cells:
             if floats.ndim == 1:
                 return floats
     require_polars()
-    if kinds == {str}:
-        with suppress(UnicodeEncodeError):
-            return pl.Series(values, dtype=pl.String)
     return pl.Series([_text(value) for value in values], dtype=pl.String)
 
 
@@ -235,6 +245,8 @@ class FrameSource(Source):
         """A pandas index, unless it only counts the rows."""
         index: Any = getattr(self._data, "index", None)
         if not is_pandas(index, "Index"):
+            return None
+        if is_pandas(index, "RangeIndex") and (index.start, index.step) == (0, 1):
             return None
         return None if index.equals(sys.modules["pandas"].RangeIndex(len(index))) else index
 

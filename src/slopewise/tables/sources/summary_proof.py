@@ -1,7 +1,7 @@
 """Whether a row's numbers are the statistic that its label claims."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
@@ -72,14 +72,22 @@ class Tally:
         self.low, self.high = np.full((2, columns), np.nan)
         self._blocks: list[Array] = []
 
-    def add(self, rows: Array) -> None:
+    def add(self, rows: Array, also: Sequence["Tally"] = ()) -> None:
+        """`also` are further tallies that count these rows."""
         if not len(rows):
             return
-        self.count += (rows == rows).sum(axis=0)
-        self.sum += np.nansum(rows, axis=0)
-        self._squares += np.nansum(rows**2, axis=0)
-        self.low = np.fmin(self.low, np.fmin.reduce(rows))
-        self.high = np.fmax(self.high, np.fmax.reduce(rows))
+        known = rows == rows
+        filled = np.where(known, rows, 0)
+        sums = known.sum(axis=0), filled.sum(axis=0), np.einsum("ij,ij->j", filled, filled)
+        low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
+        for tally in (self, *also):
+            tally._take(rows, sums, low, high)
+
+    def _take(self, rows: Array, sums: tuple[Array, ...], low: Array, high: Array) -> None:
+        self.count += sums[0]
+        self.sum += sums[1]
+        self._squares += sums[2]
+        self.low, self.high = np.fmin(self.low, low), np.fmax(self.high, high)
         self._blocks.append(rows)
         if self.count.max() > _MEDIAN_ROWS:
             self._blocks.clear()

@@ -13,7 +13,7 @@ import polars as pl
 
 from slopewise.arrays import Array
 from slopewise.errors import DataError
-from slopewise.tables.cells import Cells
+from slopewise.tables.cells import Cells, factorised
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.source import Selection, Source
@@ -66,11 +66,17 @@ def read_data(
         evidence = source.read(replace(selection, spare=headers))
     mark = source.dialect.decimal or ("," if source.dialect.semicolons else ".")
 
+    def block(piece: Piece) -> tuple[Array, Array]:
+        columns = [_numbers(piece.cells[h], mark, options.missing_values) for h in headers]
+        # Sums down the columns are many times as fast when each is in one run.
+        return np.arange(piece.receipt.rows) + piece.first, np.array(columns).T
+
+    held = list(map(block, evidence)) if length <= _REREAD_ROWS else None
+
     def blocks(direction: int) -> Iterator[tuple[Array, Array]]:
-        for piece in evidence if direction == 1 else reversed(evidence):
-            columns = [_numbers(piece.cells[h], mark, options.missing_values) for h in headers]
-            numbers = np.arange(piece.receipt.rows) + piece.first
-            yield numbers[::direction], np.column_stack(columns)[::direction]
+        in_order = evidence if direction == 1 else reversed(evidence)
+        for numbers, rows in held[::direction] if held else map(block, in_order):
+            yield numbers[::direction], rows[::direction]
 
     found = verdicts(blocks, labels, length)
     if unknown := sorted(found.keys() - labels.keys()):
@@ -164,8 +170,10 @@ def _typed_labels(headers: Sequence[str], piece: Piece) -> dict[int, str]:
 def _numbers(cells: Cells, mark: str, codes: Sequence[float]) -> Array:
     if isinstance(cells, pl.Series):
         # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
-        texts = cells.cast(pl.String).str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
-        cells = numerals.parse_numbers(texts.str.strip_chars(), mark).to_numpy()
+        distinct, places = factorised(cells)
+        texts = pl.Series(distinct, dtype=pl.String)
+        texts = texts.str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
+        cells = numerals.parse_numbers(texts, mark).to_numpy()[places]
     return np.where(np.isfinite(cells) & ~np.isin(cells, codes), cells, np.nan)
 
 

@@ -25,8 +25,7 @@ class _Walk:
         if len(rows):
             self._tallies[: self._closed] = [Tally(rows.shape[1]) for _ in range(self._closed)]
             self._closed = 0
-            for tally in self._tallies:
-                tally.add(rows)
+            self._tallies[0].add(rows, also=self._tallies[1:])
 
     def judge(self, row: Array, claim: Claim) -> Verdict:
         best = Verdict.DATA
@@ -51,7 +50,8 @@ def _walked(
     walk, failures, labelled = None, Counter[str](), list(labels)
     for numbers, block in blocks:
         walk, done = walk or _Walk(block.shape[1]), 0
-        numbers, block = (each[~np.isin(numbers, proved)] for each in (numbers, block))
+        if proved:
+            numbers, block = (each[~np.isin(numbers, proved)] for each in (numbers, block))
         for place in np.flatnonzero(np.isin(numbers, labelled)).tolist():
             label = labels[numbers[place]]
             # A label that keeps failing is a level of a category.

@@ -61,6 +61,10 @@ def depends_on_convention(texts: pl.Series) -> bool:
     return bool(texts.str.contains(_BY_CONVENTION["day-first"]).any())
 
 
+def may_be_spans(texts: pl.Series) -> bool:
+    return bool(texts.str.contains(_SPAN).any())
+
+
 def are_compact(texts: pl.Series) -> bool:
     """Whether most of the cells with digits are written as 20260331."""
     return bool(2 * texts.str.contains(_COMPACT).sum() > texts.str.contains("[0-9]").sum())

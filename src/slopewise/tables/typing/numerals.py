@@ -31,6 +31,9 @@ POWER_OF_TEN = rf"10(?:\^|{_RAISED})|^(?:0|10*)$"
 # With three decimals, one number in a thousand is whole.
 _MOST_WHOLE_BY_CHANCE = 0.005
 _NUMBERED_PERIOD = re.compile(r"[12][0-9]{3}[.,](?:[1-9]|[1-4][0-9]|5[0-3])")
+_TWO_LETTERS = re.compile("[a-z]{2}")
+# No number, clock time or span of years starts so.
+WORD_START = rf"(?!{_CURRENCY}|(?i:inf))[A-Za-z]"
 _CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"
 
 
@@ -89,6 +92,8 @@ def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
 
 def values_by_mark(text: str) -> dict[str, float]:
     """One cell's value under each decimal mark that can read it."""
+    if _TWO_LETTERS.search(text) and "inf" not in text.lower():
+        return {}
     text = unicodedata.normalize("NFKC", _APART(text)).strip().replace("−", "-")
     for rewrite in () if _MATCHERS["."](text) else _REWRITERS:
         text = rewrite(text)

@@ -91,6 +91,14 @@ def _are_compact_dates(cells: Cells) -> bool:
     return cells.dtype == pl.String and dates.are_compact(tidied(cells.drop_nulls()[:_CLUE_CELLS]))
 
 
+def _are_words(texts: list[str]) -> bool:
+    """Names such as site2 are words too, though Q1 2020 is not."""
+    if not _DIGIT.search("".join(texts)):
+        return True
+    starts = all(re.match(numerals.WORD_START, text) for text in texts if text)
+    return starts and not any(re.search(dates.DATE_LIKE, text) for text in texts)
+
+
 class _TextSurvey:
     """Classifies each different cell once, however often it occurs."""
 
@@ -108,21 +116,15 @@ class _TextSurvey:
         self._texts = tidied(self._raw)
         listed = self._texts.head(most + 1).to_list()
         found.distinct = set(listed)
-        if len(listed) == len(self._texts) and not _DIGIT.search("".join(listed)):
+        if len(listed) == len(self._texts) and _are_words(listed):
             self._only_words(listed)
             return
         short = self._texts.str.len_bytes() <= _LONGEST_MISSING
         if self._options.missing is None:
             short &= ~self._texts.str.contains(r"^[^#]*[0-9]")
         spellings = [t for t in self._texts.filter(short) if self._options.is_missing_number(t)]
-        missing = self._texts.is_in(spellings)
-        for text, times in zip(
-            self._texts.filter(missing), self._times.filter(missing), strict=True
-        ):
-            found.missing[text] += times
-        self._raw, self._texts, self._times = (
-            series.filter(~missing) for series in (self._raw, self._texts, self._times)
-        )
+        if spellings:
+            self._set_aside(self._texts.is_in(spellings))
         months = self._texts.str.contains(dates.YEAR_AND_MONTH)
         rest = months if months.all() else ~self._numbers()
         if rest.any():
@@ -131,6 +133,15 @@ class _TextSurvey:
             self._spans()
             self._note("text", rest)
             self._note("bound", rest & self._texts.str.contains("^[<>≤≥]"))
+
+    def _set_aside(self, missing: pl.Series) -> None:
+        for text, times in zip(
+            self._texts.filter(missing), self._times.filter(missing), strict=True
+        ):
+            self._found.missing[text] += times
+        self._raw, self._texts, self._times = (
+            series.filter(~missing) for series in (self._raw, self._texts, self._times)
+        )
 
     def _only_words(self, texts: list[str]) -> None:
         words = []
@@ -141,13 +152,16 @@ class _TextSurvey:
                 self._found.counts["text"] += times
                 words.append(raw)
         if words:
-            self._example("text", self._first_of(set(words)))
+            self._example("text", self._first_of(pl.Series(words)))
 
-    def _first_of(self, cells: set[str]) -> int:
+    def _first_of(self, cells: pl.Series) -> int:
         """The place of the first of these cells, which is usually near the top."""
-        top = enumerate(self._cells.head(_TOP_CELLS).to_list())
-        place = next((place for place, cell in top if cell in cells), None)
-        return self._cells.is_in(cells).arg_true()[0] if place is None else place
+        if len(cells) <= _CLUE_CELLS:
+            wanted = set(cells.to_list())
+            for place, cell in enumerate(self._cells.head(_TOP_CELLS).to_list()):
+                if cell in wanted:
+                    return place
+        return int(self._cells.is_in(cells.implode()).arg_true()[0])
 
     def _example(self, kind: str, place: int) -> None:
         self._found.examples[kind] = (self._first + place, self._cells[place].strip())
@@ -155,14 +169,14 @@ class _TextSurvey:
     def _note(self, kind: str, chosen: pl.Series) -> pl.Series:
         if chosen.any():
             self._found.counts[kind] += int(self._times.filter(chosen).sum())
-            self._example(kind, self._cells.is_in(self._raw.filter(chosen).implode()).arg_true()[0])
+            self._example(kind, self._first_of(self._raw.filter(chosen)))
         return chosen
 
     def _numbers(self) -> pl.Series:
-        texts, symbols = self._texts, numerals.symbols(self._texts)
-        units = numerals.units(texts)
-        if self._surely_numbers or (not self._typed and units.count() > len(texts) / 2):
-            texts, symbols = numerals.without_unit(texts), symbols.fill_null(units)
+        with_units = self._surely_numbers or (
+            not self._typed and numerals.units(self._texts).count() > len(self._texts) / 2
+        )
+        texts = numerals.without_unit(self._texts) if with_units else self._texts
         bare = numerals.bare(texts)
         point, comma = (bare.str.contains(numerals.GRAMMARS[mark]) for mark in ".,")
         number = self._note("number", point | comma)
@@ -175,6 +189,9 @@ class _TextSurvey:
                 self._found.counts["grouped"] += 1
             if self._note("lone power", texts.str.contains(numerals.LONE_POWER)).any():
                 self._note("no power", number & ~texts.str.contains(numerals.POWER_OF_TEN))
+            symbols = numerals.symbols(self._texts)
+            if with_units:
+                symbols = symbols.fill_null(numerals.units(self._texts))
             if self._note("symbol", number & symbols.is_not_null()).any():
                 self._found.kept["symbol"] = set(symbols.filter(number).drop_nulls().unique())
                 self._note("bare zero", symbols.is_null() & bare.str.contains("^0[.,]?0*$"))
@@ -211,6 +228,8 @@ class _TextSurvey:
         return self._note("date", day_first.is_not_null() | month_first.is_not_null())
 
     def _spans(self) -> None:
+        if not dates.may_be_spans(self._texts):
+            return
         years = dates.parse_spans(self._texts)
         if self._note("span", years.is_not_null()).any():
             self._note("no span", years.is_null())
