@@ -96,7 +96,7 @@ def _as_time(case: Case, name: str, column: Column, values: Array) -> _Time | No
     if not math.isfinite(last - first):
         return None
     steps = ordered[1:] - ordered[:-1]
-    time = _Time(name, values, column.kind == "time", np.count_nonzero(steps) + 1)
+    time = _Time(name, values, column.kind == "time", int(np.count_nonzero(steps)) + 1)
     years = first >= _FIRST_YEAR and last <= _LAST_YEAR
     if time.distinct < _FEWEST_TIMES or not (time.is_calendar or years or time.is_unique):
         return None

@@ -180,9 +180,10 @@ class Forecast:
         return "median" if bent else "mean"
 
     def _bounds(self, batch: Batch) -> Array:
-        margins = 0, -batch.mean_margins, batch.mean_margins, batch.row_lows, batch.row_highs
-        bounds = np.empty((len(margins), len(batch.estimates)))
-        for bound, margin in zip(bounds, margins, strict=True):
+        margins = -batch.mean_margins, batch.mean_margins, batch.row_lows, batch.row_highs
+        bounds = np.empty((len(_BOUNDS), len(batch.estimates)))
+        bounds[0] = batch.estimates
+        for bound, margin in zip(bounds[1:], margins, strict=True):
             np.add(batch.estimates, margin, out=bound)
         return bounds
 

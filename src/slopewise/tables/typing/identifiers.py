@@ -8,7 +8,7 @@ import polars as pl
 from slopewise import limits
 from slopewise.arrays import Array
 from slopewise.errors import DataError, LimitError
-from slopewise.tables.cells import Cells, as_text, tidied
+from slopewise.tables.cells import Cells, as_text, factorised, tidied
 from slopewise.tables.typing.dialect import Dialect
 
 # From here on a float no longer tells neighbouring whole numbers apart.
@@ -28,6 +28,9 @@ def identifiers(cells: Cells, name: str, dialect: Dialect) -> Array:
         refuse_inexact(np.fmax.reduce(np.abs(cells), initial=0), name)
         missing = dialect.options.missing_values
         return np.where(np.isin(cells, missing), np.nan, cells) if missing else cells
+    if isinstance(cells.dtype, pl.Enum) and len(cells.dtype.categories) < len(cells):
+        levels, places = factorised(cells)
+        return identifiers(pl.Series(levels, dtype=pl.String), name, dialect).take(places)
     texts = as_text(cells)
     # The commonest ids, plain whole numbers, need no table of their spellings.
     whole = texts.cast(pl.Int64, strict=False)
