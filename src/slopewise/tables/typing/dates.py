@@ -61,6 +61,10 @@ def depends_on_convention(texts: pl.Series) -> bool:
     return bool(texts.str.contains(_BY_CONVENTION["day-first"]).any())
 
 
+def may_be_spans(texts: pl.Series) -> bool:
+    return bool(texts.str.contains(_SPAN).any())
+
+
 def are_compact(texts: pl.Series) -> bool:
     """Whether most of the cells with digits are written as 20260331."""
     return bool(2 * texts.str.contains(_COMPACT).sum() > texts.str.contains("[0-9]").sum())
@@ -74,7 +78,7 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
     """The moments, if the cells are such or all in one ISO form: usual, and far quicker."""
     if texts.dtype != pl.String:
         return texts if texts.dtype == pl.Datetime else None
-    found = _ISO.fullmatch(texts.drop_nulls().head(1).str.join().item())
+    found = _ISO.fullmatch(str(texts.first(ignore_nulls=True)))
     if not found:
         return None
     form = f"%Y-%m-%d{found[1]}%H:%M:%S%.f{found[2]}" if found[1] else "%Y-%m-%d"
