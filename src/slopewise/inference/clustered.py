@@ -17,6 +17,8 @@ from slopewise.model.spec import usable
 from slopewise.tables.chunks import Chunk
 from slopewise.tables.columns import AsGroups
 
+_FIRST_ROWS = 4096
+
 
 class Clustered(Estimator):
     needs = "groups"
@@ -38,8 +40,11 @@ class Clustered(Estimator):
     def _is_nested(self, effect: Effect, index: Index) -> bool:
         if effect.name == index.name:
             return True
-        rows, sums, squares = index.table.fold(partial(self._marks, effect), operator.add).total()
-        return bool(np.allclose(np.square(sums), rows * squares, rtol=1e-9, atol=0))
+        marks, table = partial(self._marks, effect), index.table
+        # One level that spans groups settles it, and the first rows usually have one.
+        if len(table) > _FIRST_ROWS and not _are_even(marks(table.head(_FIRST_ROWS))):
+            return False
+        return _are_even(table.fold(marks, operator.add))
 
     def _marks(self, effect: Effect, chunk: Chunk) -> LevelSums:
         """A mark for each row's group, which varies in a level only if that spans groups."""
@@ -57,3 +62,8 @@ class Clustered(Estimator):
         if groups < 2:
             raise FitError(f"{self._column} is the same in every usable row. Leave out --cluster.")
         return Cluster(self._column, groups)
+
+
+def _are_even(marks: LevelSums) -> bool:
+    rows, sums, squares = marks.total()
+    return bool(np.allclose(np.square(sums), rows * squares, rtol=1e-9, atol=0))

@@ -1,5 +1,6 @@
 """Absorbed effects: what each level adds to every working column, to be taken out again."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -52,7 +53,9 @@ class Absorbed:
 
     def take_out(self, dense: Array, values: Mapping[Key, Array]) -> None:
         for effect in self.effects:
-            dense[1:] -= effect.shifts.take(values[effect.key], axis=1)
+            codes = values[effect.key].astype(np.intp)
+            for column, shifts in zip(dense[1:], effect.shifts, strict=True):
+                column -= shifts.take(codes)
 
     def is_singleton(self, values: Mapping[Key, Array]) -> Array:
         """Whether each row is the only one of some level."""
@@ -61,4 +64,4 @@ class Absorbed:
     def leverage(self, values: Mapping[Key, Array], weights: Array | float) -> Array:
         """What the levels' own means give a row: exact for one column, or for a balanced panel."""
         rooms = [1 - weights / effect.masses.take(values[effect.key]) for effect in self.needed]
-        return np.asarray(1 - np.prod(rooms, axis=0))
+        return np.asarray(1 - math.prod(rooms))

@@ -26,7 +26,7 @@ from slopewise.words import counted, exact, listed, quoted
 # The relative error tolerated in a coefficient. Further passes over a small table cost next
 # to nothing, so it gets every digit that its floats determine.
 SMALL_CELLS, SMALL_TOLERANCE, LARGE_TOLERANCE = 200_000, 3e-14, 1e-10
-_GRAM_TOLERANCE = 1e-11
+_GRAM_TOLERANCE, _DIFFERENCE_TOLERANCE = 1e-11, 1e-13
 _CENTRING_ROWS = 255
 _CORRECTIONS = 3
 _EXACT_ROUNDINGS = 16
@@ -73,11 +73,13 @@ def _with_knots(table: Table, spec: Spec, design: Design) -> Design:
 
 def _fit_within(table: Table, spec: Spec, encoder: Encoder, totals: Totals, whole: Array) -> Model:
     """The same fit on columns with the absorbed effects taken out (Frisch, Waugh and Lovell)."""
-    absorbed = absorb(table, spec, encoder, whole, gapless=not totals.dropped.count)
+    absorbed, gram = absorb(table, spec, encoder, whole, gapless=not totals.dropped.count)
     design = replace(encoder.design, absorbed=absorbed)
     summer, sizes = Summer(spec, Encoder(design, table.columns)), np.sqrt(whole.diagonal())
-    gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)[1]
-    factors = root_of_gram(gram, LARGE_TOLERANCE)
+    # That `gram` is a difference, so its rounding is that of the columns as they stood.
+    if not (factors := root_of_gram(gram, _DIFFERENCE_TOLERANCE, sizes)):
+        gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)[1]
+        factors = root_of_gram(gram, LARGE_TOLERANCE)
     if factors and (factors[0].diagonal() > _MOSTLY_ABSORBED * sizes).all():
         solution = solve_full(*factors)
     else:

@@ -1,23 +1,27 @@
 """Sums for each of very many levels, at a cost that is linear however the rows are chunked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.arrays import Array
 
+Quantities = Array | Sequence[Array]
+"""For each quantity, its value in each row."""
+_ROWS_A_LEVEL, _MOST_WAITING = 4, 2**19
+
 
 @dataclass(frozen=True)
 class LevelSums:
-    """Rows wait until there is one for every two levels, since summing costs a step a level."""
+    """Rows wait until there are enough of them, since summing costs a step a level."""
 
     levels: int
-    waiting: tuple[tuple[Array, Array], ...] = ()
+    waiting: tuple[tuple[Array, Quantities], ...] = ()
     sums: Array | None = None
 
     @classmethod
-    def of(cls, levels: int, codes: Array, values: Array) -> "LevelSums":
-        """`values` has a row for each quantity and a column for each code."""
+    def of(cls, levels: int, codes: Array, values: Quantities) -> "LevelSums":
         return cls(levels, ((codes, values),))._settled()
 
     def __add__(self, other: "LevelSums") -> "LevelSums":
@@ -26,7 +30,8 @@ class LevelSums:
         return LevelSums(self.levels, self.waiting + other.waiting, sums)._settled()
 
     def _settled(self) -> "LevelSums":
-        few = 2 * sum(len(codes) for codes, _ in self.waiting) < self.levels
+        enough = max(self.levels / 2, min(_ROWS_A_LEVEL * self.levels, _MOST_WAITING))
+        few = sum(len(codes) for codes, _ in self.waiting) < enough
         return self if few else LevelSums(self.levels, (), self.total())
 
     def total(self) -> Array:
@@ -34,14 +39,13 @@ class LevelSums:
         if not self.waiting:
             assert self.sums is not None
             return self.sums
-        codes = np.concatenate([codes for codes, _ in self.waiting], dtype=np.intp)
-        sums = np.empty((len(self.waiting[0][1]), self.levels))
-        # A quantity at a time, since a copy of all of them can take gigabytes.
-        for place, row in enumerate(sums):
-            parts = [values[place] for _, values in self.waiting]
-            row[:] = np.bincount(codes, np.hstack(parts) if parts[1:] else parts[0], self.levels)
-        if self.sums is not None:
-            sums += self.sums
+        shape = len(self.waiting[0][1]), self.levels
+        sums = np.zeros(shape) if self.sums is None else self.sums.copy()
+        places = [codes.astype(np.intp, copy=False) for codes, _ in self.waiting]
+        # A quantity at a time, so that its sums stay in the processor's cache.
+        for quantity, row in enumerate(sums):
+            for codes, (_, values) in zip(places, self.waiting, strict=True):
+                np.add.at(row, codes, np.asarray(values[quantity], float))
         return sums
 
 

@@ -72,10 +72,21 @@ class Measures:
     lengths: Array
     """The squared length of the coordinates: how unusual the features are, whatever the weight."""
     residuals: Array
-    absorbed: Array | None = None
-    """The leverage that absorbed effects add."""
-    singletons: Array | None = None
-    """Which rows are alone in an absorbed level, and so have no part in the slopes."""
+    model: Model
+
+    @cached_property
+    def absorbed(self) -> Array | None:
+        """The leverage that absorbed effects add."""
+        if not (absorbed := self.model.design.absorbed):
+            return None
+        weights = 1.0 if self.used.weights is None else self.used.weights
+        return absorbed.leverage(self.used.chunk.values, weights) - weights / self.model.mass
+
+    @cached_property
+    def singletons(self) -> Array | None:
+        """Which rows are alone in an absorbed level, and so have no part in the slopes."""
+        absorbed, values = self.model.design.absorbed, self.used.chunk.values
+        return absorbed.is_singleton(values) if absorbed and absorbed.singletons else None
 
     @cached_property
     def own_leverage(self) -> Array:
@@ -135,13 +146,7 @@ class Measurer:
         used = usable(self.spec, chunk, gapless=not self.model.totals.dropped.count)
         block = self.encoder.encode(used.chunk)
         coordinates, lengths, residuals = self.whitener.apply(block.matrix)
-        added, weights = None, 1.0 if used.weights is None else used.weights
-        if absorbed := self.model.design.absorbed:
-            added = absorbed.leverage(used.chunk.values, weights) - weights / self.model.mass
-        lone = (
-            absorbed.is_singleton(used.chunk.values) if absorbed and absorbed.singletons else None
-        )
-        return Measures(used, block, coordinates, lengths, residuals, added, lone)
+        return Measures(used, block, coordinates, lengths, residuals, self.model)
 
     def studentized(self, rows: Measures) -> Array:
         """Each residual over the SD that the other rows give it."""

@@ -34,9 +34,14 @@ class Solution:
             object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name)))
 
 
-def root_of_gram(gram: Array, tolerance: float) -> tuple[Array, Array] | None:
-    """The Cholesky factor and its inverse, or None if they would miss `tolerance`."""
-    sizes = np.sqrt(gram.diagonal())
+def root_of_gram(
+    gram: Array, tolerance: float, sizes: Array | None = None
+) -> tuple[Array, Array] | None:
+    """The Cholesky factor and its inverse, or None if they would miss `tolerance`.
+
+    The rounding in `gram` is relative to `sizes`, by default those of its own columns.
+    """
+    sizes = np.sqrt(gram.diagonal()) if sizes is None else sizes
     if not sizes.all():
         return None
     try:

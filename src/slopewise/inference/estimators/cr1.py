@@ -17,7 +17,7 @@ class CR1(Clustered):
         columns, counts = self.columns(rows), rows.used.counts
         counts = np.ones(len(rows.residuals)) if counts is None else counts
         telling = counts if rows.singletons is None else counts * ~rows.singletons
-        sums = np.vstack([columns[:-2] * columns[-2], telling, counts])
+        sums = [*(columns[:-2] * columns[-2]), telling, counts]
         return LevelSums.of(self.codes, self.index_of(rows.used.chunk), sums)
 
     def finish(self, summary: LevelSums) -> Covariance:

@@ -72,8 +72,10 @@ class CR2(Clustered):
         if self._exact:
             return _Rows(self._most_rows, codes, columns.T).shortened()
         own = columns[:-2]
-        sums = [own * columns[-2], np.square(self._directions @ own), columns * columns[-1]]
-        return LevelSums.of(self.codes, codes, np.vstack(sums))
+        shares = np.dot(self._directions, own)
+        weighted = columns if rows.used.mass is None else columns * columns[-1]
+        sums = [*(own * columns[-2]), *np.square(shares, out=shares), *weighted]
+        return LevelSums.of(self.codes, codes, sums)
 
     def finish(self, summary: _Rows | LevelSums) -> Covariance:
         model = self.measurer.model
