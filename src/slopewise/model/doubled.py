@@ -1,4 +1,4 @@
-"""Double-double arithmetic: a pair of floats whose sum holds about 32 digits."""
+"""Double-double arithmetic: a pair of floats whose sum holds about 30 digits."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from slopewise.arrays import Array
 
 Pair = tuple[Any, Any]
 _SPLITTER = 2.0**27 + 1
+_TOP_EXPONENT = 900
 
 
 def add(a: Any, b: Any) -> Pair:
@@ -31,10 +32,26 @@ def multiply(a: Pair, b: Pair) -> Pair:
     return product, lost + (a[0] * b[1] + a[1] * b[0])
 
 
-def total(values: tuple[Array, Array], axis: int) -> Pair:
-    """Rounds every term to one coarse grid, on which sums are exact (Rump, Ogita and Oishi)."""
-    high, low = values
-    size = np.abs(high).sum(axis, keepdims=True)
-    grid = np.ldexp(4.0, np.frexp(size)[1])
-    coarse = (high + grid) - grid
-    return add(coarse.sum(axis), ((high - coarse) + low).sum(axis))
+def sliced(values: Pair, exponents: Any, bits: int) -> Array:
+    """Values below 2^exponents as two slices of `bits` bits on fixed grids, and the rest."""
+    slices = np.empty((3, *values[0].shape))
+    rest = values[0]
+    for depth in range(2):
+        rounder = np.ldexp(1.5, np.minimum(exponents, _TOP_EXPONENT) + 52 - (depth + 1) * bits)
+        np.add(rest, rounder, out=slices[depth])
+        slices[depth] -= rounder
+        rest = np.subtract(rest, slices[depth], out=slices[2])
+    rest += values[1]
+    return slices
+
+
+def slice_bits(terms: int) -> int:
+    """So few that this many products of two slices add up with no rounding."""
+    return (52 - terms.bit_length()) // 2
+
+
+def product(vector: Array, matrix: Array) -> Pair:
+    """Of sliced factors, by BLAS: the leading slices multiply exactly (Ozaki and others)."""
+    parts = vector @ matrix
+    high, low = add(parts[0, 0], parts[0, 1] + parts[1, 0])
+    return add(high, low + (parts[0, 2] + parts[1, 1] + parts[1, 2] + parts[2].sum(axis=0)))

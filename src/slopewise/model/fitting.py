@@ -56,7 +56,7 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     model = Model(design, totals, solution)
     _require_a_slope(model)
     if _digits_at_risk(model, small=small, squared=factors is not None):
-        model = replace(model, solution=_refined(table, spec, encoder, model))
+        model = replace(model, solution=_refined(table, spec, encoder, model, small=small))
     if factors is None and _is_exact(model):
         model = replace(model, solution=replace(model.solution, exact=True))
     return model
@@ -219,15 +219,19 @@ def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
     return bool((errors > allowed).any())
 
 
-def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model) -> Solution:
-    solution = model.solution
+def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model, *, small: bool) -> Solution:
+    solution, gapless = model.solution, not model.totals.dropped.count
     size = max(256, 2**16 // len(solution.root))
     for _ in range(_CORRECTIONS):
         before = solution
-        step = table.fold(partial(gradient, spec, encoder, solution), Gradient.merge, size)
-        solution = step.correct(solution)
-        moved = np.abs(solution.high - before.high) @ model.working_sizes[:-1]
-        if moved <= 1e-12 * model.working_sizes[-1]:
+        summarise = partial(gradient, spec, encoder, solution, gapless=gapless)
+        solution = table.fold(summarise, Gradient.merge, size).correct(solution)
+        step = solution.high - before.high
+        if np.abs(step) @ model.working_sizes[:-1] <= 1e-12 * model.working_sizes[-1]:
+            break
+        # Each correction leaves at most 1e-4 of itself, so here what is left is below notice.
+        moved = np.linalg.norm(solution.root[:, :-1] @ step)
+        if not small and moved <= 1e-4 * replace(model, solution=solution).noise:
             break
     return solution
 

@@ -36,14 +36,25 @@ class Gradient:
         )
 
 
-def gradient(spec: Spec, encoder: Encoder, solution: Solution, chunk: Chunk) -> Gradient:
-    used = usable(spec, chunk)
+def gradient(
+    spec: Spec, encoder: Encoder, solution: Solution, chunk: Chunk, *, gapless: bool
+) -> Gradient:
+    used = usable(spec, chunk, gapless=gapless)
     high, low = _exact_columns(encoder, used.chunk)
-    weights = np.append(-solution.high, 1)[:, None], np.append(-solution.low, 0)[:, None]
-    residuals = doubled.total(doubled.multiply((high, low), weights), axis=0)
+    bits, tops = doubled.slice_bits(max(high.shape)), np.abs(high).max(axis=1, initial=0)
+    columns = doubled.sliced((high, low), _exponent(tops)[:, None], bits)
+    weights = np.append(-solution.high, 1), np.append(-solution.low, 0)
+    # Each weight's grid offsets its column's, so that all their products share one.
+    exponents = _exponent(np.abs(weights[0] * tops).max()) + 1 - _exponent(tops)
+    residuals = doubled.product(doubled.sliced(weights, exponents, bits), columns)
     weighted = residuals if used.mass is None else doubled.multiply(residuals, (used.mass, 0.0))
-    sums = doubled.total(doubled.multiply((high[:-1], low[:-1]), weighted), axis=1)
+    forces = doubled.sliced(weighted, _exponent(np.abs(weighted[0]).max(initial=0)), bits)
+    sums = doubled.product(forces, columns[:, :-1].transpose(0, 2, 1))
     return Gradient(*sums, float(weighted[0] @ residuals[0]))
+
+
+def _exponent(sizes: Array) -> Array:
+    return np.asarray(np.frexp(sizes)[1])
 
 
 def _exact_columns(encoder: Encoder, chunk: Chunk) -> tuple[Array, Array]:
