@@ -10,6 +10,7 @@ Array = NDArray[Any]
 
 EPSILON = float(np.finfo(np.float64).eps)
 NO_ROWS: Array = np.empty(0, dtype=np.int64)
+_WHOLE_TRIANGLE, _FEW_CELLS = 64, 2000
 
 
 def defined(value: Any) -> float | None:
@@ -44,6 +45,25 @@ def union(*rows: Array) -> Array:
 def triangle_of(matrix: Array) -> Array:
     """R of the QR decomposition."""
     return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def inverse_of(triangle: Array) -> Array:
+    """Of an upper triangle. A large one goes by halves, at a fraction of a general solve's cost."""
+    if len(triangle) <= _WHOLE_TRIANGLE:
+        return np.asarray(np.linalg.inv(triangle))
+    half, inverse = len(triangle) // 2, np.zeros_like(triangle)
+    inverse[:half, :half] = upper = inverse_of(triangle[:half, :half])
+    inverse[half:, half:] = lower = inverse_of(triangle[half:, half:])
+    inverse[:half, half:] = -upper @ (triangle[:half, half:] @ lower)
+    return inverse
+
+
+def lengths_of(rows: Array) -> Array:
+    """Each row's length, even where its squares would overflow."""
+    if rows.size <= _FEW_CELLS:
+        return np.asarray(np.hypot.reduce(rows, axis=1, initial=0.0))
+    tops = np.abs(rows).max(axis=1, initial=0.0)
+    return np.asarray(tops * np.sqrt(row_squares(rows / np.where(tops > 0, tops, 1)[:, None])))
 
 
 def rounding_step(rounded: Array) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from slopewise import special
-from slopewise.arrays import Array
+from slopewise.arrays import Array, lengths_of
 from slopewise.caching import cached_property
 from slopewise.model.model import Model
 
@@ -89,7 +89,7 @@ class Covariance:
 
     def errors(self, model: Model, loadings: Array) -> Array:
         if self.matrix is None:
-            return np.asarray(np.hypot.reduce(loadings, axis=1, initial=0.0) * model.noise)
+            return np.asarray(lengths_of(loadings) * model.noise)
         sizes, unit = directions(loadings)
         spreads = np.sqrt(np.maximum(0, _quadratic(self.matrix, unit)))
         # Groups that agree exactly on a slope leave only rounding.
@@ -154,7 +154,7 @@ class Covariance:
 
 def directions(loadings: Array) -> tuple[Array, Array]:
     """Lengths are taken out first, since their squares can overflow."""
-    sizes = np.hypot.reduce(loadings, axis=1, initial=0.0)
+    sizes = lengths_of(loadings)
     return sizes, loadings / np.where(sizes > 0, sizes, 1)[:, None]
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from slopewise.arrays import Array
 
-# With so few columns, separate dot products beat BLAS's matrix product on long blocks.
-_FEW_COLUMNS, _LONG_BLOCK = 4, 2000
+# With so few columns, a product for each column beats BLAS's matrix product on long blocks.
+_FEW_COLUMNS, _LONG_BLOCK = 8, 2000
 
 
 @dataclass(frozen=True)
@@ -23,25 +23,27 @@ class Matrix:
 
     def gram(self, weights: Array | None = None) -> Array:
         """Weighted cross-products: the dense columns first, then the indicators."""
-        root = None if weights is None else np.sqrt(weights)
-        scaled = self.dense if root is None else self.dense * root
-        count = len(scaled)
-        if count <= _FEW_COLUMNS and scaled.shape[1] > _LONG_BLOCK:
-            dense = np.empty((count, count))
-            for row in range(count):
-                for column in range(row + 1):
-                    product = np.einsum("i,i", scaled[row], scaled[column])
-                    dense[row, column] = dense[column, row] = product
-        else:
-            dense = np.dot(scaled, scaled.T)  # Unlike @, it lets other threads run.
+        dense, count = self._dense_gram(weights), len(self.dense)
         if self.codes is None:
             return dense
         gram = np.zeros((count + self.width,) * 2)
         gram[:count, :count] = dense
-        for row in range(count):
-            weighted = scaled[row] if root is None else scaled[row] * root
+        for row, column in enumerate(self.dense):
+            weighted = column if weights is None else column * weights
             gram[row, count:] = gram[count:, row] = self._by_level(weighted)
         np.fill_diagonal(gram[count:, count:], self._by_level(weights))
+        return gram
+
+    def _dense_gram(self, weights: Array | None) -> Array:
+        """By `np.dot`, which unlike @ lets other threads run."""
+        count, rows = self.dense.shape
+        if count > _FEW_COLUMNS or rows <= _LONG_BLOCK:
+            scaled = self.dense if weights is None else self.dense * np.sqrt(weights)
+            return np.asarray(np.dot(scaled, scaled.T))
+        gram = np.empty((count, count))
+        for row, column in enumerate(self.dense):
+            weighted = column if weights is None else column * weights
+            gram[row, : row + 1] = gram[: row + 1, row] = np.dot(self.dense[: row + 1], weighted)
         return gram
 
     def _by_level(self, values: Array | None) -> Array:

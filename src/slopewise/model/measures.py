@@ -55,7 +55,8 @@ class Whitener:
             return coordinates.dense
         count = len(coordinates.dense)
         levels = np.column_stack([self.to_full[:, count:], np.zeros(len(self.to_full))])
-        full: Array = self.to_full[:, :count] @ coordinates.dense + levels[:, coordinates.codes]
+        full: Array = levels.take(coordinates.codes, axis=1)
+        full += self.to_full[:, :count] @ coordinates.dense
         return full
 
     def full_square(self, gram: Array) -> Array:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from slopewise.arrays import Array, column_squares
+from slopewise.arrays import Array, column_squares, lengths_of
 from slopewise.caching import cached_property
 from slopewise.formula.expressions import Name, columns_of, evaluate
 from slopewise.model.design import Design
@@ -144,7 +144,7 @@ class Model:
     @cached_property
     def unit_errors(self) -> Array:
         """Each coefficient's standard error for a working residual SD of 1."""
-        return np.asarray(np.hypot.reduce(self.loadings, axis=1, initial=0.0))
+        return lengths_of(self.loadings)
 
     @property
     def residual(self) -> float:
@@ -270,7 +270,7 @@ class Model:
     @cached_property
     def spreads(self) -> Array:
         """The root of each raw column's sum of squares about its mean."""
-        return np.asarray(np.hypot.reduce(self.raw_root[1:], axis=0))
+        return lengths_of(self.raw_root[1:].T)
 
     @cached_property
     def working_sizes(self) -> Array:

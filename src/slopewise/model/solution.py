@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.arrays import EPSILON, Array, column_squares, triangle_of
+from slopewise.arrays import EPSILON, Array, column_squares, inverse_of, triangle_of
 
 # A column is redundant when what the earlier ones leave of it is no more than its own
 # rounding, within these bounds relative to its size.
@@ -48,7 +48,7 @@ def root_of_gram(
         root = np.linalg.cholesky(gram / sizes / sizes[:, None]).T
     except np.linalg.LinAlgError:
         return None
-    inverse = np.linalg.inv(root)
+    inverse = inverse_of(root)
     if not EPSILON * np.square(inverse).sum(axis=1).max() <= tolerance:
         return None
     return root * sizes, inverse / sizes[:, None]
@@ -83,7 +83,8 @@ def _independent(unit: Array, first: int, grain: Array) -> Array:
     basis, inverse = np.zeros((len(unit), len(unit))), np.zeros((len(unit), len(unit)))
     kept: list[int] = []
     for place in range(first, unit.shape[1]):
-        done, rest = basis[: len(kept)], unit[:, place]
+        # The root is a triangle, so nothing so far reaches below this row.
+        done, rest = basis[: len(kept), : place + 1], unit[: place + 1, place]
         along = np.zeros(len(kept))
         for _ in range(2):
             step = done @ rest
@@ -92,7 +93,7 @@ def _independent(unit: Array, first: int, grain: Array) -> Array:
         rounding = _ROUNDINGS * (grain[place] + np.abs(relation) @ grain[kept])
         new = math.sqrt(rest @ rest)
         if new > min(max(rounding, _LEAST_NEW), _SURELY_NEW):
-            basis[len(kept)] = rest / new
+            basis[len(kept), : place + 1] = rest / new
             inverse[: len(kept) + 1, len(kept)] = np.append(-relation, 1) / new
             kept.append(place)
     return np.array(kept, dtype=np.intp)

@@ -32,7 +32,8 @@ class Spline:
         """By power, column and stretch: the coefficients of (x − start) / width."""
         knots = np.array(self.knots)
         inside = _straight_at_the_ends(knots, _b_splines(knots))[:, 1:]
-        cubics = np.pad(inside, ((0, 0), (0, 0), (1, 1)))
+        cubics = np.zeros((*inside.shape[:2], len(knots) + 1))
+        cubics[..., 1:-1] = inside
         cubics[2, :, 1] = 0  # It has no bend at the first knot, but for rounding.
         cubics[:2, :, 0] = inside[:2, :, 0]
         cubics[0, :, -1] = inside[:, :, -1].sum(axis=0)
@@ -60,7 +61,8 @@ class Spline:
 
 def _b_splines(knots: Array) -> Array:
     """Cox and de Boor's recursion, on each stretch's polynomial: by power, spline and stretch."""
-    padded, widths = np.pad(knots, _DEGREE, "edge"), np.diff(knots)
+    padded = knots.take(np.arange(-_DEGREE, len(knots) + _DEGREE), mode="clip")
+    widths = knots[1:] - knots[:-1]
     splines = np.zeros((_DEGREE + 1, len(padded) - 1, len(widths)))
     splines[0] = np.eye(len(padded) - 1, len(widths), -_DEGREE)
     for degree in range(1, _DEGREE + 1):
@@ -79,4 +81,4 @@ def _straight_at_the_ends(knots: Array, splines: Array) -> Array:
         near, far = knots[end + inward] - knots[end], knots[end + 2 * inward] - knots[end]
         splines[:, end] += splines[:, end + inward] * (far / (near + far))
         splines[:, end + 2 * inward] += splines[:, end + inward] * (near / (near + far))
-    return np.delete(splines, [1, -2], axis=1)
+    return splines.take([0, *range(2, splines.shape[1] - 2), -1], axis=1)

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.arrays import Array
+from slopewise.arrays import Array, lengths_of
 from slopewise.model.design import Axis
 from slopewise.model.model import Model
+from slopewise.model.solution import root_of_gram
 from slopewise.tables.columns import Key
+
+_GRAM_TOLERANCE = 1e-13
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,20 @@ def regress_on(model: Model, places: list[int], targets: Array) -> tuple[Array, 
     """Coefficients, their unit errors, and residual squares, on raw columns and any intercept."""
     top = int(model.design.formula.intercept)  # Dropping the root's first row centres it.
     columns, targets = model.raw_root[top:, places], targets[top:]
-    sizes = np.hypot.reduce(columns, axis=0)
-    if len(places) == 1:
-        solver = (columns / sizes / sizes).T
-    else:
-        solver = np.linalg.pinv(columns / sizes, rcond=1e-15) / sizes[:, None]
+    sizes = lengths_of(columns.T)
+    solver = _pseudo_inverse(columns / sizes) / sizes[:, None]
     estimates = solver @ targets
     left = np.square(targets - columns @ estimates).sum(axis=0)
-    return estimates, np.hypot.reduce(solver, axis=1), left
+    return estimates, lengths_of(solver), left
+
+
+def _pseudo_inverse(unit: Array) -> Array:
+    """Of columns of length 1. Cross-products serve if they lose no digits, as with levels."""
+    if unit.shape[1] == 1:
+        return unit.T
+    if factors := root_of_gram(unit.T @ unit, _GRAM_TOLERANCE):
+        return np.asarray(factors[1] @ (unit @ factors[1]).T)
+    return np.linalg.pinv(unit, rcond=1e-15)
 
 
 def alone(model: Model) -> Alone:
