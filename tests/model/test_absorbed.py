@@ -9,6 +9,7 @@ import statsmodels.formula.api as smf
 from helpers import assert_same, estimates, finding, run_json, warned
 
 import slopewise
+from slopewise.model import levels
 from slopewise.tables.execution import spool
 from slopewise.tables.sources import delimited
 
@@ -333,3 +334,21 @@ def test_a_dask_frame_equals_the_same_in_memory(large):
                 for data in (dd.from_pandas(large, npartitions=3), large)
             )
             assert_same(ours, theirs, rel=1e-7)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("frame", [panel(), panel(kept=0.25), two_eras(), with_gaps()])
+def test_passes_over_the_rows_give_what_cross_tables_give(frame, weights, monkeypatch):
+    formula = "y ~ x + z | firm + year + shift"
+    crossed = slopewise.fit(formula, frame, weights=weights, errors="classical")
+    monkeypatch.setattr(levels, "_MOST_CELLS", 0)
+    passed = slopewise.fit(formula, frame, weights=weights, errors="classical")
+    assert estimates(passed) == pytest.approx(estimates(crossed), rel=1e-10)
+    assert errors(passed) == pytest.approx(errors(crossed), rel=1e-10)
+
+
+def test_effects_far_larger_than_the_noise_cost_the_slopes_no_digits():
+    frame = panel()
+    lifted = frame.assign(x=frame.x + 10.0 * frame.firm, y=frame.y + 100.0 * frame.year)
+    plain, fit = (slopewise.fit(FORMULA, each, errors="classical") for each in (frame, lifted))
+    assert estimates(fit) == pytest.approx(estimates(plain), rel=1e-11)

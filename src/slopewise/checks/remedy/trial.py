@@ -13,6 +13,7 @@ from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Step
 from slopewise.formula.expressions import evaluate
 from slopewise.formula.parser import parse_expression
+from slopewise.model.crowding import surplus_columns
 from slopewise.model.spec import Spec, usable
 
 # In units of twice the log-likelihood: what a further term or a transform must earn, for itself
@@ -47,11 +48,23 @@ class Trial:
             return None
         if self.case.spec.sigma and step.formula.target != self.case.spec.formula.target:
             return None  # The error bars are those of the target as it is.
+        if self._outnumbers_rows(step):
+            return None
         weights = parse_expression(step.weights) if step.weights else self.case.spec.weights
         spec = replace(self.case.spec, formula=step.formula, weights=weights)
         trial = self._under(spec, (*self.steps, step))
         repeats = trial and len(trial.case.model.redundant) > len(self.case.model.redundant)
         return None if repeats else trial
+
+    def _outnumbers_rows(self, step: Step) -> bool:
+        """Whether it is sure to add redundant columns, which spares the widest trial fits."""
+        sample, redundant = self.case.sample, len(self.case.model.redundant)
+        for key, codes in sample.measures.block.codes.items():
+            # A level with only standouts may be thinned out of the trial.
+            rows = np.bincount(codes)[np.flatnonzero(np.bincount(codes[~sample.standout]))]
+            if surplus_columns(step.formula, key, rows) > redundant:
+                return True
+        return False
 
     def without(self, rows: Array) -> "Trial | None":
         """The same model with just these rows left out, besides any that the user left out."""
