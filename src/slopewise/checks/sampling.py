@@ -30,8 +30,7 @@ def second_pass(table: Table, measurer: Measurer) -> tuple[Scatter, Sample]:
     scatter = table.fold(
         Scatterer(measurer, rate, whole := _small_groups(model)).summarise,
         partial(Scatter.merge, most_drawn=2 * size),
-        # This pass holds three times the arrays of the first.
-        max(8400, measurer.encoder.chunk_rows // 2),
+        measurer.encoder.lean_chunk_rows(2),
     )
     by_content = NO_ROWS if scatter.drawn is None else scatter.drawn
     by_place = spread_rows(table, int(len(table) * rate))

@@ -17,6 +17,7 @@ from slopewise.tables.columns import Column, Key
 from slopewise.words import exact, listed
 
 _BLOCK_CELLS, _LARGEST_BLOCK_CELLS = 2**19, 2**22
+_FEWEST_ROWS = 8400
 REMEDY = "Correct the data, change the formula, or leave such rows out with {without}."
 
 
@@ -40,8 +41,12 @@ class Encoder:
     def chunk_rows(self) -> int:
         """Few enough rows to stay in the processor's cache, yet enough to outweigh each call."""
         coding = self.design.coding
-        rows = max(8400, _BLOCK_CELLS // (len(coding.dense) + 1))
+        rows = max(_FEWEST_ROWS, _BLOCK_CELLS // (len(coding.dense) + 1))
         return min(rows, _LARGEST_BLOCK_CELLS // len(coding.dense))
+
+    def lean_chunk_rows(self, times: int) -> int:
+        """For a pass that holds several times the arrays of the first."""
+        return max(_FEWEST_ROWS, self.chunk_rows // times)
 
     @cached_property
     def recodings(self) -> dict[Key, Array | None]:

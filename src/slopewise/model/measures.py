@@ -123,7 +123,7 @@ class Measures:
             squares[self.singletons] = 0
         return squares
 
-    @property
+    @cached_property
     def fitted(self) -> Array:
         return np.asarray(self.block.target - self.residuals)
 

@@ -35,7 +35,7 @@ def _all_rows(case: Case, scene: Scene, outliers: Outliers) -> Array:
     if case.sample.complete or (np.isin(rows, picked).all() and len(rows) < STANDOUT_ROWS):
         return rows
     beyond = partial(_beyond, scene.ruler, outliers.coefficients, outliers.cut, outliers.remedies)
-    return case.table.fold(beyond, _first_rows, case.measurer.encoder.chunk_rows)
+    return case.table.fold(beyond, _first_rows, case.measurer.encoder.lean_chunk_rows(6))
 
 
 def _beyond(
@@ -58,6 +58,10 @@ def _detect(arbiter: Arbiter) -> Outliers | None:
 
 
 def _rows(arbiter: Arbiter) -> Array:
+    return arbiter.rows(_listed_rows)
+
+
+def _listed_rows(arbiter: Arbiter) -> Array:
     search = arbiter.search
     rows = _all_rows(search.case, search.scene([], "whole"), arbiter.facts(RULE.kind))
     return rows if len(rows) <= MOST_ROWS else NO_ROWS
