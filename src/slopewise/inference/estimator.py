@@ -31,7 +31,7 @@ class Estimator(ABC):
 
     def over(self, table: Table) -> Any:
         """The summary of every row."""
-        return table.fold(self._of_chunk, self.merge, self.measurer.encoder.chunk_rows)
+        return table.fold(self._of_chunk, self.merge, self.measurer.encoder.lean_chunk_rows(2))
 
     def _of_chunk(self, chunk: Chunk) -> Any:
         return self.summarise(self.measurer.measure(chunk))

@@ -46,7 +46,7 @@ class Encoder:
 
     def lean_chunk_rows(self, times: int) -> int:
         """For a pass that holds several times the arrays of the first."""
-        return max(_FEWEST_ROWS, self.chunk_rows // times)
+        return max(min(_FEWEST_ROWS, self.chunk_rows), self.chunk_rows // times)
 
     @cached_property
     def recodings(self) -> dict[Key, Array | None]:

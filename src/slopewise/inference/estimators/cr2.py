@@ -45,14 +45,21 @@ class _Rows:
 
     def stacks(self) -> Iterator[tuple[Array, Array]]:
         """Groups of about one size at a time, padded with zeros, for LAPACK to take together."""
-        sorting = self.codes.argsort(kind="stable")
-        codes, starts, sizes = np.unique(self.codes[sorting], return_index=True, return_counts=True)
+        # As 16 bits, which hold `_MOST_GROUPS`, codes are sorted by counting.
+        sorting, sizes = (
+            self.codes.astype(np.uint16).argsort(kind="stable"),
+            np.bincount(self.codes),
+        )
+        codes = np.flatnonzero(sizes)
+        sizes = sizes[codes]
+        starts = sizes.cumsum() - sizes
         classes = np.ceil(np.log2(sizes))
         for alike in (classes == each for each in np.unique(classes)):
             steps = np.arange(sizes[alike].max())
             inside = steps < sizes[alike, None]
-            stack = self.rows[sorting[starts[alike, None] + steps * inside]]
-            yield codes[alike], stack * inside[..., None]
+            stack = self.rows.take(sorting[starts[alike, None] + steps * inside], axis=0)
+            stack[~inside] = 0
+            yield codes[alike], stack
 
 
 class CR2(Clustered):
