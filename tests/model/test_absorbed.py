@@ -341,7 +341,7 @@ def test_a_dask_frame_equals_the_same_in_memory(large):
 def test_passes_over_the_rows_give_what_cross_tables_give(frame, weights, monkeypatch):
     formula = "y ~ x + z | firm + year + shift"
     crossed = slopewise.fit(formula, frame, weights=weights, errors="classical")
-    monkeypatch.setattr(levels, "_MOST_CELLS", 0)
+    monkeypatch.setattr(levels, "_CELLS_A_ROW", 0)
     passed = slopewise.fit(formula, frame, weights=weights, errors="classical")
     assert estimates(passed) == pytest.approx(estimates(crossed), rel=1e-10)
     assert errors(passed) == pytest.approx(errors(crossed), rel=1e-10)

@@ -14,8 +14,8 @@ from slopewise.model.spec import Spec, Usable, usable
 from slopewise.tables.chunks import Chunk, Table
 from slopewise.tables.columns import AsGroups
 
-# Cross-tables are kept if they are this small in all, and not mostly empty.
-_MOST_CELLS, _CELLS_A_ROW = 2**23, 8
+# Cross-tables are kept if they are small, outright or beside the levels, and not mostly empty.
+_FEW_CELLS, _CELLS_A_LEVEL, _CELLS_A_ROW = 2**23, 32, 8
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class Levels:
         """With cross-tables where they fit, which then stand in for every further pass."""
         keys, sizes = list(self.sizes), list(self.sizes.values())
         pairs = list(combinations(range(len(keys)), 2))
-        if sum(sizes[a] * sizes[b] for a, b in pairs) > min(_MOST_CELLS, _CELLS_A_ROW * len(table)):
+        most = min(max(_FEW_CELLS, _CELLS_A_LEVEL * sum(sizes)), _CELLS_A_ROW * len(table))
+        if sum(sizes[a] * sizes[b] for a, b in pairs) > most:
             return self
         crossings = {}
         for a, b in pairs:
