@@ -26,7 +26,7 @@ from slopewise.words import counted, exact, listed, quoted
 # The relative error tolerated in a coefficient. Further passes over a small table cost next
 # to nothing, so it gets every digit that its floats determine.
 SMALL_CELLS, SMALL_TOLERANCE, LARGE_TOLERANCE = 200_000, 3e-14, 1e-10
-_GRAM_TOLERANCE = 1e-11
+_GRAM_TOLERANCE, _DIFFERENCE_TOLERANCE = 1e-11, 1e-13
 _CENTRING_ROWS = 255
 _CORRECTIONS = 3
 _EXACT_ROUNDINGS = 16
@@ -56,7 +56,7 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     model = Model(design, totals, solution)
     _require_a_slope(model)
     if _digits_at_risk(model, small=small, squared=factors is not None):
-        model = replace(model, solution=_refined(table, spec, encoder, model))
+        model = replace(model, solution=_refined(table, spec, encoder, model, small=small))
     if factors is None and _is_exact(model):
         model = replace(model, solution=replace(model.solution, exact=True))
     return model
@@ -73,11 +73,13 @@ def _with_knots(table: Table, spec: Spec, design: Design) -> Design:
 
 def _fit_within(table: Table, spec: Spec, encoder: Encoder, totals: Totals, whole: Array) -> Model:
     """The same fit on columns with the absorbed effects taken out (Frisch, Waugh and Lovell)."""
-    absorbed = absorb(table, spec, encoder, whole, gapless=not totals.dropped.count)
+    absorbed, gram = absorb(table, spec, encoder, whole, gapless=not totals.dropped.count)
     design = replace(encoder.design, absorbed=absorbed)
     summer, sizes = Summer(spec, Encoder(design, table.columns)), np.sqrt(whole.diagonal())
-    gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)[1]
-    factors = root_of_gram(gram, LARGE_TOLERANCE)
+    # That `gram` is a difference, so its rounding is that of the columns as they stood.
+    if not (factors := root_of_gram(gram, _DIFFERENCE_TOLERANCE, sizes)):
+        gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)[1]
+        factors = root_of_gram(gram, LARGE_TOLERANCE)
     if factors and (factors[0].diagonal() > _MOSTLY_ABSORBED * sizes).all():
         solution = solve_full(*factors)
     else:
@@ -217,15 +219,19 @@ def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
     return bool((errors > allowed).any())
 
 
-def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model) -> Solution:
-    solution = model.solution
+def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model, *, small: bool) -> Solution:
+    solution, gapless = model.solution, not model.totals.dropped.count
     size = max(256, 2**16 // len(solution.root))
     for _ in range(_CORRECTIONS):
         before = solution
-        step = table.fold(partial(gradient, spec, encoder, solution), Gradient.merge, size)
-        solution = step.correct(solution)
-        moved = np.abs(solution.high - before.high) @ model.working_sizes[:-1]
-        if moved <= 1e-12 * model.working_sizes[-1]:
+        summarise = partial(gradient, spec, encoder, solution, gapless=gapless)
+        solution = table.fold(summarise, Gradient.merge, size).correct(solution)
+        step = solution.high - before.high
+        if np.abs(step) @ model.working_sizes[:-1] <= 1e-12 * model.working_sizes[-1]:
+            break
+        # Each correction leaves at most 1e-4 of itself, so here what is left is below notice.
+        moved = np.linalg.norm(solution.root[:, :-1] @ step)
+        if not small and moved <= 1e-4 * replace(model, solution=solution).noise:
             break
     return solution
 
