@@ -13,6 +13,8 @@ _FURTHER_DIGITS = 2
 
 def visible(text: str) -> str:
     """Users' text with control characters spelt out, so that it cannot drive a terminal."""
+    if text.isprintable():
+        return text
     return _CONTROLS.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
@@ -30,12 +32,11 @@ def number(value: float | None, digits: int = 3, *, zeros: bool = False) -> str:
         return "undefined"
     if value == 0:
         return "0"
-    rounded = float(f"{value:.{digits - 1}e}")
-    size = math.floor(math.log10(abs(rounded))) if math.isfinite(rounded) else 308
-    if not -5 <= size < 12:
-        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-        return f"{mantissa if zeros else _bare(mantissa)}e{int(exponent)}"
-    text = f"{rounded:{',' if size >= 4 else ''}.{max(0, digits - 1 - size)}f}"
+    rounded = f"{value:.{digits - 1}e}"
+    mantissa, exponent = rounded.split("e")
+    if not -5 <= (size := int(exponent)) < 12:
+        return f"{mantissa if zeros else _bare(mantissa)}e{size}"
+    text = f"{float(rounded):{',' if size >= 4 else ''}.{max(0, digits - 1 - size)}f}"
     return text if zeros else _bare(text)
 
 

@@ -44,6 +44,8 @@ class FeatureAxis:
         bases = [base for base in model.design.bases if name in columns_of(base)]
         if column.kind == "number" and len(bases) == 1 and columns_of(bases[0]) == (name,):
             axis, ends = FeatureAxis(name, column, bases[0]), np.array(model.ranges[name])
+            if axis.is_plain:
+                return axis
             back = inverted(axis.base, axis.transformed(ends))
             if back is not None and np.allclose(back, ends, atol=1e-9 * np.ptp(ends)):
                 return axis

@@ -29,12 +29,18 @@ class Plotted:
         return self.result.require_data().case
 
     @cached_property
+    def flagged(self) -> Array:
+        """Which of the sampled rows a finding names."""
+        rows = self.case.sample.chunk.numbers()
+        named = [row for found in self.result.findings for row in found.rows]
+        return np.isin(rows, named) if named else np.zeros(len(rows), np.bool_)
+
+    @cached_property
     def points(self) -> Points:
         sample = self.case.sample
         rows = sample.chunk.numbers()
-        flagged = np.isin(rows, [row for found in self.result.findings for row in found.rows])
         names = self.case.labels(rows) or [""] * len(rows)
-        return Points(rows, names, flagged, sample.standout, self.result.model.totals.rows)
+        return Points(rows, names, self.flagged, sample.standout, self.result.model.totals.rows)
 
     def rows_of(self, found: Evidence) -> tuple[int, ...]:
         """Those that it names, or else those that the fit it quotes does without."""
@@ -45,7 +51,7 @@ class Plotted:
     @cached_property
     def jitter(self) -> Array:
         """Spreads the rows of one level across its column."""
-        return np.asarray((scrambled(self.points.rows) - 0.5) * 0.4)
+        return np.asarray((scrambled(self.case.sample.chunk.numbers()) - 0.5) * 0.4)
 
     def shares_below(self, values: Array) -> Array:
         """For each row, the share of the whole table that comes before it in rising order."""
@@ -137,7 +143,7 @@ class Plotted:
     def on_own_scale(self, name: str) -> tuple[Array, Scale]:
         """As `term`, but a feature is drawn on the scale that the formula gives it."""
         model = self.result.model
-        for key in model.design.features:
+        for key in model.design.features if name else ():
             if isinstance(key, str) and key not in model.design.levels:
                 axis = FeatureAxis.of(model, key)
                 if name in (key, axis.term):
@@ -157,7 +163,7 @@ class Plotted:
         if name and self._is_numeric(name):
             return self.along(name)
         if name == FILE_ORDER:
-            return self.points.rows, Scale(name)
+            return self.case.sample.chunk.numbers(), Scale(name)
         for base, values in enumerate(self.case.sample.measures.block.bases):
             if design.base_name(base) == name:
                 return design.axes[base].raw(values), Scale(name)

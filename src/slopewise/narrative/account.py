@@ -172,7 +172,7 @@ class Account:
     def findings(self) -> tuple[parts.Finding, ...]:
         return tuple(map(self._finding, self.diagnosis.findings)) if self.diagnosis else ()
 
-    @property
+    @cached_property
     def remedy(self) -> parts.Remedy | None:
         """The one refit that the verdict offers."""
         offered = self.diagnosis.remedy if self.diagnosis else None
@@ -233,7 +233,7 @@ class Account:
         bars = f" The error bars give {chi_square_clause(test)}." if test else ""
         return f"{share} {scatter}".strip() + bars
 
-    @property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was assumed, skipped, dropped or converted."""
         columns = self.model.design.variables

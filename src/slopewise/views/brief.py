@@ -1,8 +1,7 @@
 """The short print of a fit, which spends a fixed number of lines on what matters most."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from slopewise import words
 from slopewise.caching import cached_property
@@ -10,6 +9,7 @@ from slopewise.narrative.reading import Reading
 from slopewise.narrative.summaries import NOT_BELL_SHAPED, dropped_sentence
 from slopewise.pipeline.result import Result
 from slopewise.views import grids, terminal
+from slopewise.views.grid import Grid
 from slopewise.views.means import show_means
 from slopewise.views.page import WIDTH, Page
 
@@ -20,8 +20,7 @@ _FEW_SENTENCES = 4
 _MOST_SENTENCES, _MOST_ROWS, _LEAST_SKETCH = 8, 40, 3
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """How much of each part is shown. The defaults are the least."""
 
     sentences: int = 1
@@ -43,7 +42,9 @@ class Plan:
 class Brief:
     def __init__(self, result: Result) -> None:
         self._result, self._reading = result, Reading(result)
-        self._heights: dict[Hashable, int] = {}
+        self._heights: dict[Hashable, tuple[int, int]] = {}
+        self._entries: dict[Hashable, tuple[grids.Entry, ...]] = {}
+        self._rows: dict[grids.Entry, list[str]] = {}
 
     def show_on(self, page: Page) -> None:
         plan = self.plan(max(page.width, WIDTH))
@@ -65,13 +66,13 @@ class Brief:
             rows = _MOST_ROWS + len(reading.named)
             plan = Plan(_MOST_SENTENCES, sketch=_LEAST_SKETCH, rows=rows, unfolded=frozenset(terms))
             if self._height(plan, width) > limit:
-                plan = replace(plan, spaced=True, backdrop=True)
+                plan = plan._replace(spaced=True, backdrop=True)
         for wish in self._wishes():
             if "unfolded" in wish:
                 wish["unfolded"] = plan.unfolded | wish["unfolded"]
             elif all(getattr(plan, part) >= amount for part, amount in wish.items()):
                 continue
-            if self._height(wider := replace(plan, **wish), width) <= limit:
+            if self._height(wider := plan._replace(**wish), width) <= limit:
                 plan = wider
         return plan
 
@@ -107,27 +108,29 @@ class Brief:
 
     def _height(self, plan: Plan, width: int) -> int:
         """A part is drawn once for each of its own settings, however many plans share them."""
-        least = replace(plan, sketch=min(plan.sketch, _LEAST_SKETCH))
-        total = (plan.sketch - least.sketch) * bool(self._residuals)
-        for place, (draw, settings) in enumerate(self._parts(least)):
-            if (key := (place, settings, plan.spaced, width)) not in self._heights:
+        total = 0
+        if plan.sketch > _LEAST_SKETCH:
+            total = (plan.sketch - _LEAST_SKETCH) * bool(self._residuals)
+            plan = plan._replace(sketch=_LEAST_SKETCH)
+        for place, (draw, settings) in enumerate(self._parts(plan)):
+            if not (measured := self._heights.get(key := (place, settings, width))):
                 page = Page(width)
-                page.spaced = plan.spaced
                 page.verbatim(["above"] * bool(place))
-                draw(page, least)
-                self._heights[key] = page.height - bool(place)
-            total += self._heights[key]
+                draw(page, plan)
+                measured = self._heights[key] = page.height - bool(place), page.gaps
+            height, gaps = measured
+            total += height if plan.spaced else height - gaps
         return total
 
     def sentences(self, plan: Plan) -> list[str]:
         reading = self._reading
         said = reading.leading[: plan.sentences]
-        if len(said) == len(reading.leading):
+        if plan.further and len(said) == len(reading.leading):
             said += [line for line in reading.further if line not in reading.backdrop][
                 : plan.further
             ]
         said += reading.joint if plan.joint else []
-        said += reading.backdrop * plan.backdrop
+        said += reading.backdrop if plan.backdrop else []
         return said or [coefficient.sentence for coefficient in self._result.coefficients[:1]]
 
     def data_notes(self, plan: Plan) -> list[str]:
@@ -141,12 +144,16 @@ class Brief:
     def _residuals(self) -> terminal.Residuals | None:
         return terminal.residuals_of(self._result)
 
+    @cached_property
+    def _heading(self) -> str:
+        return terminal.heading(self._result, r_squared=True)
+
     def _parts(self, plan: Plan) -> list[tuple[Callable[[Page, Plan], None], Hashable]]:
         """Each with the settings that it depends on."""
         return [
             (self._verdict, plan.warnings),
             (self._words, (plan.sentences, plan.further, plan.backdrop, plan.joint)),
-            (self._table, (plan.unfolded, plan.rows)),
+            (self._table, self._listed(plan)),
             (self._sketch, plan.sketch),
             (self._foot, (plan.data_in_full, plan.reasons)),
         ]
@@ -159,11 +166,23 @@ class Brief:
         terminal.show_answers(page, result)
 
     def _words(self, page: Page, plan: Plan) -> None:
-        page.section(terminal.heading(self._result, r_squared=True), self.sentences(plan))
+        page.section(self._heading, self.sentences(plan))
 
     def _table(self, page: Page, plan: Plan) -> None:
-        reading = self._reading
-        page.table(grids.brief_grid(self._result, reading, plan.unfolded, plan.rows))
+        page.table(self.grid(plan))
+
+    def grid(self, plan: Plan) -> Grid:
+        rows = {
+            entry: self._rows.get(entry) or grids.brief_row(self._result, entry)
+            for entry in self._listed(plan)
+        }
+        self._rows |= rows
+        return grids.brief_grid(self._result, rows)
+
+    def _listed(self, plan: Plan) -> tuple[grids.Entry, ...]:
+        if (key := (plan.unfolded, plan.rows)) not in self._entries:
+            self._entries[key] = grids.brief_entries(self._result, self._reading, *key)
+        return self._entries[key]
 
     def _sketch(self, page: Page, plan: Plan) -> None:
         if plan.sketch and self._residuals:

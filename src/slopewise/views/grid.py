@@ -28,6 +28,8 @@ _LATEX = {
     "…": r"\dots{}",
 }
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~#]")
+# Latin letters, common signs and those that a sketch is drawn with each take one column.
+_UNUSUAL = re.compile("[^\x00-\u02ff•●─│┤]")
 SPREADSHEET_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NAME_LENGTH = 34
 # In characters: what a sheet of paper and a phone hold, and the column in which long words wrap.
@@ -50,8 +52,13 @@ def spreadsheet_text(text: str) -> str:
 def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
+    return len(text) + sum(map(_extra_width, _UNUSUAL.findall(text)))
+
+
+def _extra_width(character: str) -> int:
+    return (unicodedata.east_asian_width(character) in "WF") - bool(
+        unicodedata.combining(character)
+    )
 
 
 def _cut(name: str, length: int) -> str:
@@ -87,23 +94,24 @@ class Grid:
 
     def lines(self, width: int) -> list[str]:
         head = [_cut(visible(cell), _NAME_LENGTH) for cell in self.head]
-        table = [head, *([visible(cell) for cell in row] for row in self.rows)]
-        room = max(self.least_name, width - sum(size + 2 for size in _sizes(table)[1:]))
-        names = {row[0] for row in table}
-        while len({_cut(name, room) for name in names}) < len(names):
-            room += 4
-        table = [[_cut(name, room), *cells] for name, *cells in table]
+        table = [head, *(list(map(visible, row)) for row in self.rows)]
         sizes, lines = _sizes(table), []
+        room = max(self.least_name, width - sum(size + 2 for size in sizes[1:]))
+        if max(map(len, names := {row[0] for row in table})) > room:
+            while len({_cut(name, room) for name in names}) < len(names):
+                room += 4
+            table = [[_cut(name, room), *cells] for name, *cells in table]
+            sizes = _sizes(table)
+        columns = [self._padded(c, n, sizes[n]) for n, c in enumerate(zip(*table, strict=True))]
         for run in _runs(sizes, width):
-            lines += [
-                "  ".join(self._padded(row[n], n, sizes[n]) for n in run).rstrip() for row in table
-            ]
+            rows = zip(*(columns[n] for n in run), strict=True)
+            lines += ["  ".join(row).rstrip() for row in rows]
             lines.append("")
         return lines[:-1]
 
-    def _padded(self, cell: str, column: int, size: int) -> str:
-        padding = " " * (size - width_of(cell))
-        return cell + padding if column in self.words else padding + cell
+    def _padded(self, cells: Sequence[str], column: int, size: int) -> list[str]:
+        pad = str.ljust if column in self.words else str.rjust
+        return [pad(cell, size + len(cell) - width_of(cell)) for cell in cells]
 
     @property
     def _wrapped_sizes(self) -> list[int]:

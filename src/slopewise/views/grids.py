@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from slopewise import words
@@ -84,31 +84,43 @@ def term_grid(result: Result, most: int | None = None, *, full: bool = False) ->
     return Grid(head, rows, (0, len(head) - 1) if full else (0,))
 
 
-def brief_grid(result: Result, reading: Reading, unfolded: Collection[int], most: int) -> Grid:
+Entry = tuple[tuple[int, ...], bool]
+"""The coefficients in a row of the short table, and whether they are folded into a count."""
+
+
+def brief_entries(
+    result: Result, reading: Reading, unfolded: Collection[int], most: int
+) -> tuple[Entry, ...]:
     """A factor has one row unless it is `unfolded`. Of too many rows, those in focus are kept."""
-    design, coefficients, focus = result.model.design, result.coefficients, set(reading.focus)
-    listed: list[tuple[list[int], bool]] = [([0], False)] * design.has_intercept
+    focus = set(reading.focus)
+    listed: list[Entry] = [((0,), False)] * result.model.design.has_intercept
     for term, places in reading.terms.items():
         if len(places) == 1 or not reading.levels_in(term):
-            listed += [([place], False) for place in places]
+            listed += [((place,), False) for place in places]
             continue
         own = places if term in unfolded else []
         own = [p for p in own if p in focus] if term in reading.crowded else own
-        listed += [([place], False) for place in own]
-        listed += [(rest, True)] if (rest := sorted(set(places) - set(own))) else []
-    kept = listed
+        listed += [((place,), False) for place in own]
+        listed += [(tuple(rest), True)] if (rest := sorted(set(places) - set(own))) else []
     if len(listed) > most + 1:
-        kept = sorted(sorted(listed, key=lambda entry: entry[0][0] not in focus)[:most])
-    rows = [
-        _folded_row(result, places) if folded else _term_row(coefficients[places[0] - design.first])
-        for places, folded in kept
-    ]
-    if more := len(coefficients) - sum(len(places) for places, _ in kept):
-        rows.append([f"and {more:,} more", "", "", "", ""])
-    return Grid(_term_head(result), rows, least_name=14)
+        listed = sorted(sorted(listed, key=lambda entry: entry[0][0] not in focus)[:most])
+    return tuple(listed)
 
 
-def _folded_row(result: Result, places: list[int]) -> list[str]:
+def brief_row(result: Result, entry: Entry) -> list[str]:
+    places, folded = entry
+    if folded:
+        return _folded_row(result, places)
+    return _term_row(result.coefficients[places[0] - result.model.design.first])
+
+
+def brief_grid(result: Result, rows: Mapping[Entry, list[str]]) -> Grid:
+    more = len(result.coefficients) - sum(len(places) for places, _ in rows)
+    rest = [[f"and {more:,} more", "", "", "", ""]] if more else []
+    return Grid(_term_head(result), [*rows.values(), *rest], least_name=14)
+
+
+def _folded_row(result: Result, places: Sequence[int]) -> list[str]:
     design = result.model.design
     name = term_name(design.formula.terms[design.columns[places[0]].term])
     lost = len(set(places) & set(result.model.redundant))

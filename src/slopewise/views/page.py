@@ -1,7 +1,8 @@
 """Text for a terminal: wrapped, made harmless, and coloured only when asked."""
 
-import textwrap
+import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from slopewise.views.grid import Grid, width_of
 from slopewise.words import visible
@@ -17,11 +18,19 @@ _STYLES = {
 }
 
 
+@cache
+def _line_of(room: int) -> re.Pattern[str]:
+    """As many whole words as fit, or one that does not. `textwrap` takes ten times as long."""
+    return re.compile(rf"(?:^|(?! )).{{0,{max(room - 1, 0)}}}[^ ](?![^ ])|[^ ]+")
+
+
 class Page:
     def __init__(self, width: int = WIDTH, *, colour: bool = False, details: bool = False) -> None:
         self.width, self._colour, self.details = width, colour, details
         self.spaced = True
         """Whether a blank line sets the parts apart."""
+        self.gaps = 0
+        """How many such lines there are."""
         self._lines: list[str] = []
 
     def verbatim(self, lines: Iterable[str], style: str = "") -> None:
@@ -30,19 +39,14 @@ class Page:
 
     def say(self, text: str, style: str = "", *, lead: str = "", indent: int = 0) -> None:
         """`lead` starts the first line; the others line up after it."""
-        wrapped = textwrap.wrap(
-            visible(text),
-            self.width,
-            initial_indent=" " * indent + lead,
-            subsequent_indent=" " * (indent + len(lead)),
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
-        self.verbatim(wrapped, style)
+        first, later = " " * indent + lead, " " * (indent + len(lead))
+        lines = _line_of(self.width - len(first)).findall(visible(text))
+        self.verbatim([(later if n else first) + line for n, line in enumerate(lines)], style)
 
     def gap(self) -> None:
         if self.spaced and self._lines and self._lines[-1]:
             self._lines.append("")
+            self.gaps += 1
 
     def section(self, title: str, items: Iterable[str] = ()) -> None:
         self.gap()
@@ -63,7 +67,7 @@ class Page:
     @property
     def height(self) -> int:
         """On a screen, which folds any line that is too long."""
-        return sum(max(1, -(-width_of(line) // self.width)) for line in self._lines)
+        return sum(-(-width_of(line) // self.width) or 1 for line in self._lines)
 
     def __str__(self) -> str:
         return "\n".join(self._lines)

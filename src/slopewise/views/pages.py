@@ -13,7 +13,6 @@ from slopewise.figures.by_panels import group_panels
 from slopewise.figures.calibration_panels import calibration_panel, recovery_panel
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
-from slopewise.narrative.reading import Reading
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
@@ -62,9 +61,9 @@ def fit_page(result: Result, *, flip_sign: bool) -> str:
 
 def notebook_view(result: Result) -> str:
     shown = pictures.panels(Plotted(result), "summary") if result.data else []
-    brief, reading = Brief(result), Reading(result)
+    brief = Brief(result)
     plan = brief.plan()
-    table = grids.brief_grid(result, reading, plan.unfolded, plan.rows)
+    table = brief.grid(plan)
     context = {"sentences": brief.sentences(plan), "data": brief.data_notes(plan), "table": table}
     return render("notebook.html", fit=result, panels=shown, **context)
 

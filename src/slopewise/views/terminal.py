@@ -7,9 +7,7 @@ from typing import NamedTuple
 from slopewise import words
 from slopewise.checks.finding import Unchecked
 from slopewise.checks.rules import rule_for
-from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
-from slopewise.figures.residual_panels import residual_panel
 from slopewise.narrative.error_bars import chi_square_clause
 from slopewise.narrative.parts import Finding, Remedy, Verdict
 from slopewise.narrative.reading import Reading
@@ -17,7 +15,7 @@ from slopewise.pipeline.result import Result
 from slopewise.views.grids import term_grid
 from slopewise.views.means import show_means
 from slopewise.views.page import Page
-from slopewise.views.sketch import HEIGHT, sketch
+from slopewise.views.sketch import HEIGHT, Sketch
 
 _MOST_TERMS = 40
 
@@ -118,7 +116,7 @@ def show_closing(page: Page, notes: Sequence[Finding]) -> None:
 
 class Residuals(NamedTuple):
     title: str
-    panel: Panel
+    sketch: Sketch
 
 
 def residuals_of(result: Result) -> Residuals | None:
@@ -131,16 +129,17 @@ def residuals_of(result: Result) -> Residuals | None:
         features if len(features) == 1 else [term for found in warned for term in found.shows_along]
     )
     term = str(terms[0]) if terms else ""
-    panel = residual_panel(Plotted(result), term)
-    assert panel.points is not None
-    marked = " (× marks a flagged row)" if panel.points.flagged.any() else ""
-    across = panel.across.label + ", on a log scale" * panel.across.log
-    return Residuals(f"{words.capitalised(panel.up.label)} against {across}{marked}", panel)
+    plotted = Plotted(result)
+    x, scale = plotted.on_own_scale(term)
+    marked = " (× marks a flagged row)" if plotted.flagged.any() else ""
+    across = scale.label + ", on a log scale" * scale.log
+    title = f"{words.capitalised(plotted.residual_scale.label)} against {across}{marked}"
+    return Residuals(title, Sketch(scale, x, plotted.weighted_residuals, plotted.flagged))
 
 
 def show_residuals(page: Page, residuals: Residuals, height: int = HEIGHT) -> None:
     page.section(residuals.title)
-    page.verbatim("  " + line for line in sketch(residuals.panel, page.width, height))
+    page.verbatim("  " + line for line in residuals.sketch.lines(page.width, height))
 
 
 def show_answers(page: Page, result: Result) -> None:

@@ -19,7 +19,7 @@ from slopewise.views import grids, terminal
 from slopewise.views.grid import Grid
 from slopewise.views.means import show_group_means
 from slopewise.views.page import Page
-from slopewise.views.sketch import sketch
+from slopewise.views.sketch import Sketch
 
 SPOKEN_PREDICTIONS = 5
 _MOST_ROWS, _MOST_EXPLAINED = 40, 8
@@ -161,7 +161,7 @@ def show_quartet(page: Page, quartet: Mapping[str, Result]) -> None:
     for name, result in quartet.items():
         page.section(f"Set {name}: residuals against x")
         panel = residual_panel(Plotted(result), "x")
-        page.verbatim("  " + line for line in sketch(panel, page.width))
+        page.verbatim("  " + line for line in Sketch.of(panel).lines(page.width))
         page.gap()
         page.say(result.verdict.sentence, result.verdict.level)
         for found in result.findings:
