@@ -6,7 +6,9 @@ and in a small table towards the normal's.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -49,12 +51,29 @@ _CELLS_PER_LOG, _EVEN_CELLS_WITHIN = 32, 0.05
 _FLAT = 1e-7
 
 
-@dataclass(frozen=True)
 class Tails:
-    knots: Array
-    """Rising fitted values. The table is linear between them and constant beyond."""
-    table: Array
-    """For each knot, the bend in working units, then the quantiles at `_SCORES` in noise SDs."""
+    """Tabulated when first read, since only predictions and saved models need the numbers."""
+
+    def __init__(self, tabulate: Callable[[], tuple[Array, Array]]) -> None:
+        self._tabulate = tabulate
+
+    @classmethod
+    def of(cls, knots: Array, table: Array) -> "Tails":
+        return cls(partial(_as_given, knots, table))
+
+    @cached_property
+    def _tabulated(self) -> tuple[Array, Array]:
+        return self._tabulate()
+
+    @property
+    def knots(self) -> Array:
+        """Rising fitted values. The table is linear between them and constant beyond."""
+        return self._tabulated[0]
+
+    @property
+    def table(self) -> Array:
+        """For each knot, the bend in working units, then quantiles at `_SCORES` in noise SDs."""
+        return self._tabulated[1]
 
     def ends(
         self, fitted: Array, noise: Array, mean: Array, df: float, level: float
@@ -73,6 +92,10 @@ class Tails:
         share = (score - _SCORES[right - 1]) / (_SCORES[right] - _SCORES[right - 1])
         quantiles = self.table[:, 1:]
         return np.asarray((1 - share) * quantiles[:, right - 1] + share * quantiles[:, right])
+
+
+def _as_given(knots: Array, table: Array) -> tuple[Array, Array]:
+    return knots, table
 
 
 def tails_of(model: Model, sample: Sample, profile: NoiseProfile | None) -> Tails | None:
@@ -98,19 +121,25 @@ def fit_tails(fitted: Array, residuals: Array, sds: Array, mass: Array) -> Tails
         return None
     centre, least = mass @ fitted / n, _FLAT * float(sds.min())
     spread = math.sqrt(mass @ np.square(fitted - centre) / n)
-    flat = spread < least
-    x = np.zeros(len(fitted)) if flat else (fitted - centre) / spread
+    x = np.zeros(len(fitted)) if spread < least else (fitted - centre) / spread
     standardised = residuals / sds
     if is_standard_normal(standardised, x, mass):
         return None
-    knots = np.array([-1.0, 1.0]) if flat else _knots(x, mass)
+    return Tails(partial(_tabulated, x, centre, max(spread, least), standardised, sds, mass))
+
+
+def _tabulated(
+    x: Array, centre: float, spread: float, standardised: Array, sds: Array, mass: Array
+) -> tuple[Array, Array]:
+    """`x` is the fitted values less `centre` and over `spread`; all zero if they do not vary."""
+    n, knots = float(mass.sum()), _knots(x, mass) if x.any() else np.array([-1.0, 1.0])
     basis = _Basis.of(x, knots)
     bend = _bend(basis, standardised, sds, mass)
     errors = standardised - basis.at(bend) / sds
     quantiles = _local_quantiles(basis, _fenced(errors, mass) if n < _AMPLE_ROWS else errors, mass)
     trust = min(1.0, n / _AMPLE_ROWS) ** _TRUST_POWER
     quantiles = trust * np.sort(quantiles) + (1 - trust + _CLEARANCE) * _SCORES
-    return Tails(centre + max(spread, least) * knots, np.column_stack([bend, quantiles]))
+    return centre + spread * knots, np.column_stack([bend, quantiles])
 
 
 @dataclass(frozen=True)

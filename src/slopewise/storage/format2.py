@@ -158,7 +158,7 @@ _DIAGNOSIS = record(
     unchecked=many(record(finding.Unchecked, kind=TEXT, reason=TEXT)),
     hc3=optional(_COVARIANCE),
     profile=optional(record(NoiseProfile, driver=_DRIVER, knots=ARRAY, noise=ARRAY)),
-    tails=optional(record(Tails, knots=ARRAY, table=ARRAY)),
+    tails=optional(record(Tails.of, knots=ARRAY, table=ARRAY)),
     press=NUMBER,
     extent=NUMBER,
     influence=optional(_INFLUENCE),
