@@ -40,6 +40,12 @@ def test_the_studentized_range_is_scipys(count, df):
     assert theirs.cdf(range_quantile(0.9, count, df)) == pytest.approx(0.9, abs=5e-6)
 
 
+@pytest.mark.parametrize("level", [0.01, 0.5, 0.95, 0.9999])
+@pytest.mark.parametrize(("count", "df"), [(2, 4), (3, 1), (20, 30), (100, 1e6)])
+def test_the_range_quantile_inverts_the_tail_at_any_level(count, df, level):
+    assert range_tail(range_quantile(level, count, df), count, df) == pytest.approx(1 - level, 1e-5)
+
+
 def test_one_factor_is_tukeys_test(trial):
     ours = quick("y ~ g", trial, means="g", level=0.9).differences
     theirs = pairwise_tukeyhsd(trial.y, trial.g, alpha=0.1)

@@ -7,24 +7,30 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from slopewise import special
 from slopewise.arrays import Array
 
-_RANGES = np.linspace(0, 24, 3001)
-_HALVINGS = 36
+_STEPS, _STEP = 3000, 0.008
+_RANGES = _STEP * np.arange(_STEPS + 1)
+# The range's midpoint runs this many half steps each way, and is taken at every so many.
+_REACH, _STRIDE = 2016, 32
+_MOST_TRIES, _SETTLED = 60, 1e-10
 
 
 @lru_cache(maxsize=8)
 def _log_tails(count: int) -> Array:
     """The chance that so many standard normal values span more than each of `_RANGES`."""
-    step = 0.125
-    top = _RANGES[1:, None] / 2 + np.arange(-8, 8, step)
-    below = special.ndtr(top)
-    outside = np.minimum(special.ndtr(top - _RANGES[1:, None]) / below, 1 - 1e-16)
-    density = count * np.exp(-top * top / 2) / math.sqrt(2 * math.pi) * below ** (count - 1)
-    tails = step * (density * -np.expm1((count - 1) * np.log1p(-outside))).sum(axis=1)
-    return np.log([1, *tails])
+    # Both ends of every range lie on one lattice, where the normal is worked out once.
+    lattice = np.arange(-_STEPS - _REACH, _STEPS + _REACH + 1) * (_STEP / 2)
+    below = special.ndtr(lattice)
+    density = count * np.exp(-lattice * lattice / 2) / math.sqrt(2 * math.pi) * below ** (count - 1)
+    runs, densities = sliding_window_view([below, density], 2 * _REACH + 1, 1)[..., ::_STRIDE]
+    tops, bottoms = slice(_STEPS + 1, None), slice(_STEPS - 1, None, -1)
+    outside = np.minimum(runs[bottoms] / runs[tops], 1 - 1e-16)
+    tails = (densities[tops] * -np.expm1((count - 1) * np.log1p(-outside))).sum(axis=1)
+    return np.asarray(np.log(np.append(1, tails * (_STRIDE * _STEP / 2))))
 
 
 @lru_cache(maxsize=8)
@@ -46,8 +52,14 @@ def range_tail(value: float, count: int, df: float) -> float:
 def range_quantile(level: float, count: int, df: float) -> float:
     # It lies between that of one pair and Bonferroni's bound for them all.
     tails = (1 - level) / np.array([2, count * (count - 1)])
-    low, high = -math.sqrt(2) * special.stdtrit(df, tails)
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        low, high = (middle, high) if range_tail(middle, count, df) > 1 - level else (low, middle)
-    return float(high)
+    low, high = (-math.sqrt(2) * special.stdtrit(df, tails)).tolist()
+    value, last, before = float(high), math.nan, math.nan
+    for _ in range(_MOST_TRIES):
+        excess = math.log(range_tail(value, count, df) / (1 - level) + 1e-300)
+        low, high = (value, high) if excess > 0 else (low, value)
+        if abs(excess) < _SETTLED or high - low < _SETTLED * high:
+            break
+        # The secant's step, or a halving where that would leave the bounds.
+        guess = value - excess * (value - last) / (excess - before or math.nan)
+        value, last, before = guess if low < guess < high else (low + high) / 2, value, excess
+    return value
