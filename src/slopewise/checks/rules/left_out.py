@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from slopewise import words
-from slopewise.arrays import Array
+from slopewise.arrays import Array, row_squares
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Level, Refit, Unchecked
+from slopewise.checks.rules.restating import MOST_LEVELS, SAME_RANKS, restates
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import surprise
 from slopewise.checks.search.rule import Rule
-from slopewise.checks.search.scene import Scene, Trial, mid_ranks, nested_gains
+from slopewise.checks.search.scene import Scene, Trial, nested_gains
 from slopewise.errors import DataError, SlopewiseError
 from slopewise.formula.expressions import Name
 from slopewise.formula.tree import Factor
@@ -25,13 +26,48 @@ from slopewise.tables.columns import Column
 CHANGE, FALSE_ALARMS = 0.5, 0.002
 # The coefficient must be this many standard errors from zero, with the column or without.
 CLEAR = 2.5
-# A column restates another when their ranks agree this closely, or the model explains this much.
-SAME_RANKS, EXPLAINED = 0.995, 0.995
-MOST_LEVELS, FEWEST_SPARE_ROWS = 30, 3
+FEWEST_SPARE_ROWS = 3
 # A column that correlates this much with the target may be another measure of it. It behaves like
 # one unless it is also closer to the term than the target is, by this much in Fisher's z.
 CLOSE, CLOSER = 0.7, 0.25
-_FEWEST_NUMBERED, _YEARS = 12, (1500, 2200)
+# The batch screen asks only this share of what the full test does, which rounds differently.
+_LEEWAY = 0.95
+
+
+@dataclass(frozen=True)
+class Spare:
+    name: str
+    column: Column
+    values: Array
+    """In the rows that have one."""
+
+    def added(self) -> Array:
+        """The columns that it would bring to the fit."""
+        values = self.values
+        if self.column.kind == "category":
+            return np.asarray(
+                values == np.flatnonzero(np.bincount(values))[1:, None], dtype=np.float64
+            )
+        return np.asarray((values - values[0])[None] / (values.max() - values.min() or 1))
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The coefficients in focus, and the evidence that a column needs."""
+
+    places: list[int]
+    estimates: Array
+    loadings: Array
+    """From the scene's scale to each coefficient's own."""
+    widening: Array
+    needed: float
+
+    def under(self, trial: Trial) -> Array:
+        return np.asarray(self.estimates + self.loadings @ trial.coefficients[: self.rank])
+
+    @property
+    def rank(self) -> int:
+        return int(self.loadings.shape[1])
 
 
 @dataclass(frozen=True)
@@ -92,45 +128,72 @@ def _report(_: Arbiter, facts: Screened) -> Iterator[Evidence | Unchecked]:
 
 
 def _screen(case: Case, scene: Scene, quoted: Covariance) -> tuple[list[Culprit], list[str]]:
-    design = case.model.design
-    kept, names = case.model.solution.kept, case.spares.names
-    watched = [p for p in focused(case.model) if p in kept and design.columns[p].stands_alone]
+    model, names = case.model, case.spares.names
+    kept, columns = model.solution.kept, model.design.columns
+    watched = [p for p in focused(model) if p in kept and columns[p].stands_alone]
     if not watched or not names:
         return [], []
-    needed = math.log(len(names) / FALSE_ALARMS)
-    culprits, unreadable = [], []
-    widening = quoted.against_classical(case.model)[watched]
-    for name in names:
-        try:
-            column, values = case.spares.typed(name, case.sample.chunk.numbers())
-        except DataError:
-            unreadable.append(name)
-            continue
-        values = values[scene.places]
-        if found := _tried(case, scene, name, column, values, watched, needed, widening):
-            culprits.append(found)
+    watch = Watch(
+        watched,
+        model.estimates[watched],
+        model.loadings[watched] * model.noise * math.sqrt(model.totals.observations),
+        quoted.against_classical(model)[watched],
+        math.log(len(names) / FALSE_ALARMS),
+    )
+    batches, unreadable = _by_rows_present(case, scene)
+    culprits: list[Culprit] = []
+    for key, spares in batches.items():
+        present = np.frombuffer(key, np.bool_)
+        part = scene if present.all() else scene.at(np.flatnonzero(present))
+        tried = (_tried(case, part, spare, watch) for spare in _promising(part, spares, watch))
+        culprits += filter(None, tried)
     return sorted(culprits, key=lambda c: (c.is_twin, not c.reverses, -c.evidence)), unreadable
 
 
-def _tried(
-    case: Case,
-    scene: Scene,
-    name: str,
-    column: Column,
-    values: Array,
-    watched: list[int],
-    needed: float,
-    widening: Array,
-) -> Culprit | None:
-    present = ~missing_in(values) & np.isfinite(values)
-    if column.size > min(MOST_LEVELS, len(values) // 3) or 2 * present.sum() < len(values):
-        return None
-    if not present.all():
-        scene, values = scene.at(np.flatnonzero(present)), values[present]
-    if column.kind == "category":
-        added = np.asarray(values == np.unique(values)[1:, None], dtype=np.float64)
-    else:
-        added = (values - values[0])[None] / (np.ptp(values) or 1)
+def _by_rows_present(case: Case, scene: Scene) -> tuple[dict[bytes, list[Spare]], list[str]]:
+    """With the names of the columns that cannot be read."""
+    batches: dict[bytes, list[Spare]] = {}
+    rows, unreadable = case.sample.chunk.numbers(), []
+    for name in case.spares.names:
+        try:
+            column, values = case.spares.typed(name, rows)
+        except DataError:
+            unreadable.append(name)
+            continue
+        if column.size > min(MOST_LEVELS, len(scene) // 3):
+            continue
+        values = values[scene.places]
+        present = ~missing_in(values) & np.isfinite(values)
+        if 2 * len(values := values[present]) >= len(scene):
+            batches.setdefault(present.tobytes(), []).append(Spare(name, column, values))
+    return batches, unreadable
+
+
+def _promising(scene: Scene, spares: list[Spare], watch: Watch) -> list[Spare]:
+    """Without those of one column that gain too little, or move no coefficient far enough."""
+    fit, singles = (
+        scene.fit,
+        [s for s in spares if s.column.kind != "category" or s.column.size < 3],
+    )
+    added = {spare.name: column for spare in singles for column in spare.added()}
+    if len(added) < 2 or fit.df != len(scene) - len(scene.columns) or not fit.squares:
+        return spares
+    columns = scene.whiten(scene.within(np.array(list(added.values()))))
+    along = columns @ fit.basis.T
+    columns -= along @ fit.basis
+    products = columns @ fit.residuals
+    slopes = products / (row_squares(columns) + 1e-100)
+    # The omitted-variable identity: a column's own slope, times its slopes on the others.
+    links = np.linalg.solve(fit.basis @ scene.whiten(scene.columns).T, along.T)
+    moves = np.abs(watch.loadings @ links[: watch.rank] * slopes)
+    far = (_LEEWAY * CHANGE * np.abs(watch.under(fit)) <= moves.T).any(axis=1)
+    sure = surprise(slopes * products, 1, fit.squares, scene.df) >= _LEEWAY * watch.needed
+    passes = dict(zip(added, (far & sure).tolist(), strict=True))
+    return [spare for spare in spares if passes.get(spare.name, True)]
+
+
+def _tried(case: Case, scene: Scene, spare: Spare, watch: Watch) -> Culprit | None:
+    added, watched, loadings, widening = spare.added(), watch.places, watch.loadings, watch.widening
     fit = scene.fit
     if not len(added) or scene.df - len(added) < FEWEST_SPARE_ROWS:
         return None
@@ -138,16 +201,11 @@ def _tried(
     evidence = (
         float(surprise(gains[0, -1], terms[0, -1], fit.squares, scene.df)) if terms[0, -1] else 0
     )
-    if evidence < needed:
+    if evidence < watch.needed:
         return None
-    wider = scene.with_columns(added).fit
-    model = case.model
-    # From the scene's scale to each watched coefficient's own.
-    loadings = model.loadings[watched] * model.noise * math.sqrt(model.totals.observations)
-    before, after = (
-        model.estimates[watched] + loadings @ trial.coefficients[: model.rank]
-        for trial in (fit, wider)
-    )
+    model, widened = case.model, scene.with_columns(added)
+    wider = widened.fit
+    before, after = watch.under(fit), watch.under(wider)
     errors = model.std_errors[watched] * math.sqrt(model.totals.observations / len(scene))
     enough = CLEAR * errors * widening
     clear = (np.abs(before) >= enough) | (np.abs(after) >= 2 * enough * wider.noise)
@@ -159,11 +217,11 @@ def _tried(
         recoded = scene.with_columns(np.vstack([added[-2::-1], 1 - added.sum(axis=0)])).fit
         moved = loadings @ (recoded.coefficients - wider.coefficients)[: model.rank]
         change *= np.abs(moved) < 1e-6 * errors
-    if change.max() < CHANGE or _restates(case, scene, column, values, wider):
+    if change.max() < CHANGE or restates(case, scene, spare.column, spare.values, wider):
         return None
     # A reversal starts at least one standard error from zero, and ends two beyond it.
     unsure = errors * widening
-    columns = scene.whiten(scene.with_columns(added).columns)
+    columns = scene.whiten(widened.columns)
     spread = np.linalg.pinv(columns @ columns.T, hermitian=True)[: model.rank, : model.rank]
     unsure_after = np.sqrt(np.abs(((loadings @ spread) * loadings).sum(axis=1))) * wider.noise
     reverses = (before * after < 0) & (np.abs(before) >= unsure) & (change >= CHANGE)
@@ -171,9 +229,9 @@ def _tried(
     chosen = reverses if reverses.any() else change >= CHANGE
     best = int(np.argmax(chosen * np.abs(after - before) / errors))
     likeness = (0.0, False)
-    if column.kind != "category":
+    if spare.column.kind != "category":
         likeness = _likeness(case, scene, added[0], watched[best])
-    return Culprit(name, watched[best], evidence, bool(reverses[best]), *likeness)
+    return Culprit(spare.name, watched[best], evidence, bool(reverses[best]), *likeness)
 
 
 def _likeness(case: Case, scene: Scene, values: Array, place: int) -> tuple[float, bool]:
@@ -184,55 +242,6 @@ def _likeness(case: Case, scene: Scene, values: Array, place: int) -> tuple[floa
     column_link, target_link = np.arctanh(np.abs(links[2, :2]).clip(max=SAME_RANKS))
     closeness = float(links[0, 1])
     return closeness, bool(abs(closeness) >= CLOSE and column_link < target_link + CLOSER)
-
-
-def _is_numbering(values: Array, rows: Array) -> bool:
-    """Whether the values number the rows, in any order, or the file's runs of rows."""
-    distinct = np.unique(values)
-    low, high = distinct[0], distinct[-1]
-    if (distinct % 1).any() or _YEARS[0] <= low <= high <= _YEARS[1]:
-        return False
-    if high - low > 1.5 * rows.max():
-        return False
-    if len(distinct) == len(np.unique(rows)):
-        return bool(low <= rows.min() or high >= 100)
-    rising = (np.diff(values[rows.argsort()]) >= 0).all()
-    counting = len(distinct) >= _FEWEST_NUMBERED and np.median(np.diff(distinct)) == 1
-    return bool(rising and counting and (low <= 1 or low >= 100))
-
-
-def _restates(case: Case, scene: Scene, column: Column, values: Array, wider: Trial) -> bool:
-    """Whether the column is the target, a feature or the row number in another form."""
-    target = case.sample.measures.block.target[scene.places]
-    if column.kind == "category":
-        return _is_binned(target, values)
-    if wider.squares < 1e-4 * scene.fit.squares:
-        return True
-    distinct = np.unique(values)
-    if _is_numbering(values, scene.numbers) or (
-        len(distinct) <= MOST_LEVELS and _is_binned(target, distinct.searchsorted(values))
-    ):
-        return True
-    features = scene.ranks[: len(case.model.design.bases)]
-    ranks = np.array([*(mid_ranks(np.sort(v), v) for v in (values, target)), *features])
-    ranks -= ranks.mean(axis=1, keepdims=True)
-    sizes = np.hypot.reduce(ranks, axis=1) + 1e-100
-    if (np.abs(ranks[1:] @ ranks[0]) >= SAME_RANKS * sizes[1:] * sizes[0]).any():
-        return True
-    centred = scene.whiten(values - values.mean())
-    left = Trial(scene.whiten(scene.columns), centred).squares
-    return left < (1 - EXPLAINED) * float(centred @ centred)
-
-
-def _is_binned(target: Array, codes: Array) -> bool:
-    """Levels that are ranges of the target, with no real gap between them, were cut from it."""
-    rising = np.lexsort((codes, target))
-    changes = np.flatnonzero(np.diff(codes[rising]))
-    if len(changes) >= len(np.unique(codes)):
-        return False
-    steps = np.diff(target[rising])
-    within = np.delete(steps, changes)
-    return bool(len(within) and steps[changes].min() <= np.quantile(within, 0.99))
 
 
 def _confirmed(case: Case, culprit: Culprit, refit: Refit, others: list[str]) -> Evidence | None:

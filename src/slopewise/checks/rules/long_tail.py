@@ -31,9 +31,11 @@ class Tail:
 
 def _skewness(scene: Scene) -> float:
     """Zero unless it is beyond chance."""
-    misses = scene.fit.residuals - scene.fit.residuals.mean()
-    skewness = float(abs(np.mean(misses**3)) / (np.mean(misses**2) ** 1.5 + 1e-300))
-    return skewness if skewness >= _STANDARD_ERRORS * (6 / len(misses)) ** 0.5 else 0.0
+    count = len(scene)
+    misses = scene.fit.residuals - scene.fit.residuals.sum() / count
+    squares = misses * misses
+    skewness = float(abs(squares @ misses) / count / ((squares.sum() / count) ** 1.5 + 1e-300))
+    return skewness if skewness >= _STANDARD_ERRORS * (6 / count) ** 0.5 else 0.0
 
 
 def _detect(arbiter: Arbiter) -> Tail | None:

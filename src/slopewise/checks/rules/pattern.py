@@ -24,7 +24,9 @@ HOLES, HOLES_SCORE, _ROWS_A_SQUARE = 2.5, 4.6, 3
 _SHARE_SD = 0.15
 # A gap between bands must be this empty beside the thinner band.
 GAP_DEPTH, GAP_SCORE = 0.4, 3.7
-_BINS, _WINDOWS = 96, np.array([4, 8, 16])[:, None]
+_BINS = 96
+_EDGES = np.linspace(0, 1, _BINS + 1)
+_WINDOW_ENDS = np.minimum(np.arange(_BINS) + np.array([[4], [8], [16]]), _BINS)
 _MOST_DRIVERS = 10
 # More outliers than this share of the rows are part of the pattern.
 _FEW_OUTLIERS = 0.05
@@ -104,9 +106,8 @@ def _bands(residuals: Array) -> float | None:
     ordered, count = np.sort(residuals), len(residuals)
     low, high = ordered[count // 50], ordered[-1 - count // 50]
     margin = (high - low) / 8
-    below = ordered.searchsorted(np.linspace(low - margin, high + margin, _BINS + 1))
-    starts = np.arange(_BINS)
-    ends = below[np.minimum(starts + _WINDOWS, _BINS)]
+    below = ordered.searchsorted(low - margin + (high - low + 2 * margin) * _EDGES)
+    ends = below[_WINDOW_ENDS]
     inside = ends - below[:-1]
     before = np.maximum.accumulate(inside, axis=1)
     after = np.maximum.accumulate(inside[:, ::-1], axis=1)[:, ::-1]
@@ -125,7 +126,7 @@ def _holes(scene: Scene, residuals: Array) -> tuple[Driver, float] | None:
     count = len(scene)
     if not len(scene.values) or count < FEWEST_ROWS:
         return None
-    drivers = np.r_[: min(len(scene.values) - 1, _MOST_DRIVERS), len(scene.values) - 1]
+    drivers = [*range(min(len(scene.values) - 1, _MOST_DRIVERS)), len(scene.values) - 1]
     ranks = np.empty(count, np.int32)
     ranks[residuals.argsort()] = np.arange(count)
     side = round(math.sqrt(_ROWS_A_SQUARE * count))

@@ -58,7 +58,10 @@ def _detect(arbiter: Arbiter) -> Pile | None:
     names = columns_of(model.design.formula.target)
     if len(names) != 1 or not model.has_noise or arbiter.facts("wrong-tool"):
         return None
-    tally = Tally.of(case, case.sample.chunk.values[names[0]])
+    values = case.sample.chunk.values[names[0]]
+    if case.sample.complete and not case.spec.counts and not _repeats(values, FEWEST_ROWS):
+        return None
+    tally = Tally.of(case, values)
     distinct, rows = tally.distinct, tally.rows
     if rows.max() < max(FEWEST_ROWS, LEAST_SHARE * rows.sum()) or len(distinct) < 3:
         return None
@@ -73,6 +76,11 @@ def _detect(arbiter: Arbiter) -> Pile | None:
     places |= dict.fromkeys(np.flatnonzero(distinct == 0).tolist(), "zero")
     limits = {float(distinct[p]): places[p] for p in sorted(places) if _towers(tally, p)}
     return Pile(case, tally, limits) if limits else None
+
+
+def _repeats(values: Array, times: int) -> bool:
+    ordered = np.sort(values)
+    return bool((ordered[times - 1 :] == ordered[: 1 - times]).any())
 
 
 def _towers(tally: Tally, place: int) -> bool:

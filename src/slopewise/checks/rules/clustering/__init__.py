@@ -12,6 +12,7 @@ from slopewise.checks.rules.clustering.suspects import (
     MANY_GROUPS,
     Suspect,
     Tally,
+    groupings_in,
     is_nested,
 )
 from slopewise.checks.rules.clustering.wording import KIND, doubt_of, finding
@@ -37,12 +38,14 @@ def _detect(arbiter: Arbiter) -> Facts:
     search, groups = arbiter.search, arbiter.covariances.asked_groups
     asked = arbiter.covariances[Method(CLUSTERED, groups)] if groups else None
     case, remedies = search.case, search.others("dependence")
-    suspects, residuals = suspects_under(arbiter, remedies)
+    groupings = groupings_in(case)
+    suspects, residuals = suspects_under(arbiter, groupings, remedies)
     mimic = False
     if search.admitted("curve"):
         # A bend in a feature that is set by group can follow the groups' luck, and so hide it.
         seen = {suspect.name for suspect in suspects}
-        unbent, misses = suspects_under(arbiter, [c for c in remedies if c.kind != "curve"])
+        others = [cause for cause in remedies if cause.kind != "curve"]
+        unbent, misses = suspects_under(arbiter, groupings, others)
         unbent = [s for s in unbent if s.groups >= MANY_GROUPS or s.name in seen]
         if mimic := any(not (s.in_model or _bends_despite(arbiter, s)) for s in unbent):
             suspects, residuals = unbent, misses

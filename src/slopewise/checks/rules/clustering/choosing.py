@@ -15,6 +15,7 @@ from slopewise.checks.allowance import (
 from slopewise.checks.rules.clustering.suspects import (
     FEWEST_GROUPS,
     MANY_GROUPS,
+    Grouping,
     Suspect,
     Tally,
     clipped,
@@ -48,7 +49,9 @@ class Clustering:
     """Whether allowing for it changes an interval; if not, it only explains other findings."""
 
 
-def suspects_under(arbiter: Arbiter, remedies: list[Cause]) -> tuple[list[Suspect], Array]:
+def suspects_under(
+    arbiter: Arbiter, groupings: list[Grouping], remedies: list[Cause]
+) -> tuple[list[Suspect], Array]:
     """With the residuals in which they were found."""
     case, scene = arbiter.search.case, arbiter.search.scene(remedies)
     residuals = np.full(len(case.sample.chunk), np.nan)
@@ -56,7 +59,10 @@ def suspects_under(arbiter: Arbiter, remedies: list[Cause]) -> tuple[list[Suspec
     # A wild row shifts the absorbed levels that it has, and so all of their rows.
     shifting = ("curve", "season", *["outlier"] * bool(case.model.design.absorbed))
     misfit = any(cause.kind in shifting for cause in remedies)
-    found = *unused_columns(case, residuals, misfit=misfit), *units_in_the_model(case, residuals)
+    found = (
+        *unused_columns(case, groupings, residuals, misfit=misfit),
+        *units_in_the_model(case, residuals),
+    )
     return [each for each in found if not _is_a_series(arbiter, each, residuals)], residuals
 
 

@@ -9,9 +9,10 @@ from functools import partial
 import numpy as np
 
 from slopewise.arrays import Array, Runs
+from slopewise.caching import cached_property
 from slopewise.checks.case import Case
 from slopewise.checks.search.chance import surprise
-from slopewise.checks.search.scene import Trial, mid_ranks
+from slopewise.checks.search.scene import Trial
 from slopewise.errors import SlopewiseError
 from slopewise.inference.index import Index, groups_of
 from slopewise.model.level_sums import LevelSums, add_each
@@ -33,6 +34,8 @@ _SMOOTH, _FOLLOWS = 0.5, 0.8
 # A sample shows too few pairs from one group, so this many columns get a pass over the table.
 _MOST_TALLIED, _ROWS_TO_SHOW_PAIRS = 8, 2_000_000
 _CLIP = 3.0
+# Up to this many possible values for each row, counting them is quicker than sorting.
+_SPARSE = 10
 
 
 @dataclass(frozen=True)
@@ -66,28 +69,38 @@ class Tally:
     @classmethod
     def of(cls, codes: Array, residuals: Array) -> "Tally":
         known = (codes >= 0) & ~np.isnan(residuals)
-        sums = [np.bincount(codes[known], residuals[known] ** power) for power in range(3)]
-        return cls(*np.array(sums)[:, sums[0] > 0])
+        if not known.all():
+            codes, residuals = codes[known], residuals[known]
+        rows = np.bincount(codes)
+        seen = rows > 0
+        sums, squares = np.bincount(codes, residuals), np.bincount(codes, residuals * residuals)
+        return cls(rows[seen].astype(np.float64), sums[seen], squares[seen])
 
-    @property
+    @cached_property
+    def count(self) -> float:
+        return float(self.rows.sum())
+
+    @cached_property
+    def _fitted(self) -> float:
+        return float(self.sums @ (self.sums / self.rows))
+
+    @cached_property
     def between(self) -> float:
-        return float(
-            np.square(self.sums) @ (1 / self.rows) - self.sums.sum() ** 2 / self.rows.sum()
-        )
+        return self._fitted - float(self.sums.sum()) ** 2 / self.count
 
-    @property
+    @cached_property
     def within(self) -> float:
         """The residual variance inside a group."""
-        left = self.squares.sum() - np.square(self.sums) @ (1 / self.rows)
-        return float(max(left, 1e-12 * self.squares.sum()) / (self.rows.sum() - len(self.rows)))
+        squares = float(self.squares.sum())
+        return max(squares - self._fitted, 1e-12 * squares) / (self.count - len(self.rows))
 
     def test(self, taken: int = 0) -> tuple[float, float]:
         """The intraclass correlation, and the evidence of the one-way F test, when the model has
         `taken` terms that fit the groups' means."""
-        count, groups = self.rows.sum(), len(self.rows)
-        if not 2 + taken <= groups <= count - 3 or not self.squares.any():
+        count, groups = self.count, len(self.rows)
+        if not 2 + taken <= groups <= count - 3 or not self.within:
             return 0.0, 0.0
-        size = (count - self.rows @ self.rows / count) / (groups - 1)
+        size = (count - float(self.rows @ self.rows) / count) / (groups - 1)
         shared = max(0.0, self.between / (groups - 1) - self.within) / size
         total = self.between + self.within * (count - groups)
         evidence = surprise(self.between, groups - 1 - taken, total, count - 1 - taken)
@@ -99,34 +112,54 @@ def clipped(residuals: Array, noise: float) -> Array:
     return residuals.clip(-_CLIP * noise, _CLIP * noise)
 
 
-def unused_columns(case: Case, residuals: Array, *, misfit: bool) -> Iterator[Suspect]:
+@dataclass(frozen=True)
+class Grouping:
+    """An unused column whose values could name groups."""
+
+    case: Case
+    name: str
+    codes: Array
+    numbered: bool
+
+    @cached_property
+    def by_group(self) -> list[Array]:
+        return _set_by_group(self.case, self.codes)
+
+    @cached_property
+    def terms(self) -> list[int]:
+        """How many each feature has that is set by whole groups."""
+        return [1 if each.dtype.kind == "f" else len(np.unique(each)) - 1 for each in self.by_group]
+
+
+def groupings_in(case: Case) -> list[Grouping]:
+    return [
+        Grouping(case, name, codes, not column.size)
+        for name, column, values in case.unused()
+        if (codes := _codes(case, column, values)) is not None
+    ]
+
+
+def unused_columns(
+    case: Case, groupings: list[Grouping], residuals: Array, *, misfit: bool
+) -> Iterator[Suspect]:
     """`misfit` says that `residuals` have a remedy that a pass over the table would lack."""
-    found = {}
-    for name, column, values in case.unused():
-        if (codes := _codes(case, column, values)) is not None:
-            tally = Tally.of(codes, residuals)
-            suspect = Suspect(name, codes, len(tally.rows), *tally.test())
-            found[name] = suspect, tally, None if column.size else values
+    tallies = {each.name: Tally.of(each.codes, residuals) for each in groupings}
     if not case.sample.complete and not misfit:
-        likeliest = sorted(found, key=lambda name: -found[name][0].evidence)[:_MOST_TALLIED]
-        for name, tally in _tallies(case, likeliest).items():
-            suspect = Suspect(name, found[name][0].codes, len(tally.rows), *tally.test())
-            found[name] = suspect, tally, found[name][2]
-    for suspect, tally, numbers in found.values():
-        if suspect.groups > _MOST_GROUPS_A_ROW * tally.rows.sum():
+        likeliest = sorted(tallies, key=lambda name: -tallies[name].test()[1])[:_MOST_TALLIED]
+        tallies |= _tallies(case, likeliest)
+    for each, tally in zip(groupings, tallies.values(), strict=True):
+        if len(tally.rows) > _MOST_GROUPS_A_ROW * tally.count:
             continue
-        evidence = suspect.evidence - math.log(len(found))
-        by_group = _set_by_group(case, suspect.codes)
-        terms = [1 if each.dtype.kind == "f" else len(np.unique(each)) - 1 for each in by_group]
+        if len(tally.rows) < FEWEST_GROUPS and not each.by_group:
+            continue
+        correlation, evidence = tally.test()
+        evidence -= math.log(len(groupings))
         # A category of many levels is there to be allowed for, not to be read.
-        sets = any(count < FEWEST_GROUPS - 1 for count in terms)
-        exposed = sets and tally.test(sum(terms))[1] >= -math.log(_EXPOSED_CHANCE)
-        if (exposed or evidence >= -math.log(NOTE_CHANCE)) and _are_groups(
-            case, suspect, tally, by_group, numbered=numbers is not None
-        ):
-            yield replace(
-                suspect, evidence=evidence, numbered=numbers is not None, sets_a_feature=sets
-            )
+        sets = any(count < FEWEST_GROUPS - 1 for count in each.terms)
+        exposed = sets and tally.test(sum(each.terms))[1] >= -math.log(_EXPOSED_CHANCE)
+        if (exposed or evidence >= -math.log(NOTE_CHANCE)) and _are_groups(each, tally):
+            suspect = Suspect(each.name, each.codes, len(tally.rows), correlation, evidence)
+            yield replace(suspect, numbered=each.numbered, sets_a_feature=sets)
 
 
 def _set_by_group(case: Case, codes: Array) -> list[Array]:
@@ -149,13 +182,25 @@ def _codes(case: Case, column: Column, values: Array) -> Array | None:
     if column.kind == "number" and ((values > np.floor(values)) | np.isinf(values)).any():
         return None
     known = ~missing_in(values)
-    distinct, places = np.unique(values[known], return_inverse=True)
-    unique = len(distinct) == len(places) and len(case.table) <= _ROWS_TO_SHOW_PAIRS
-    if unique or len(distinct) < 2 or len(places) < (1 - _MOST_MISSING) * len(values):
+    if np.count_nonzero(known) < (1 - _MOST_MISSING) * len(values):
+        return None
+    count, places = numbered_in_order(values[known])
+    if count < 2 or (count == len(places) and len(case.table) <= _ROWS_TO_SHOW_PAIRS):
         return None
     codes = np.full(len(values), -1)
     codes[known] = places
     return codes
+
+
+def numbered_in_order(values: Array) -> tuple[int, Array]:
+    """How many different values there are, and each one's place among them."""
+    shifted = values - np.float64(values.min())
+    if shifted.max() > _SPARSE * len(values) or (values > np.floor(values)).any():
+        distinct, places = np.unique(values, return_inverse=True)
+        return len(distinct), places
+    steps = shifted.astype(np.intp)
+    so_far = (np.bincount(steps) > 0).cumsum()
+    return int(so_far[-1]), so_far[steps] - 1
 
 
 def _tallies(case: Case, names: list[str]) -> dict[str, Tally]:
@@ -182,34 +227,39 @@ def _tallied(measurer: Measurer, sizes: dict[AsGroups, int], chunk: Chunk) -> li
     return sums
 
 
-def _are_groups(
-    case: Case, suspect: Suspect, tally: Tally, by_group: list[Array], *, numbered: bool
-) -> bool:
+def _are_groups(grouping: Grouping, tally: Tally) -> bool:
     """Rather than kinds of row or a measurement, which would be a left-out column."""
-    designed = is_in_runs(suspect.codes) or tally.rows.max() <= _EVEN_SIZES * tally.rows.min()
-    if not designed and suspect.groups >= MANY_GROUPS and _follows_target(case, suspect.codes):
+    codes, by_group, groups = grouping.codes, grouping.by_group, len(tally.rows)
+    designed = tally.rows.max() <= _EVEN_SIZES * tally.rows.min() or is_in_runs(codes)
+    if groups < FEWEST_GROUPS and not (designed and by_group):
         return False
-    if numbered:
+    if groups < MANY_GROUPS and not (designed or by_group):
+        return False
+    if grouping.numbered:
         # The square of a feature, say, or its value in other units.
         if any((steps > 0).all() or (steps < 0).all() for steps in map(np.diff, by_group)):
             return False
-        if _is_smooth(tally) and not (by_group and designed):
+        if not (by_group and designed) and _is_smooth(tally):
             return False
-    if suspect.groups < FEWEST_GROUPS:
-        return designed and bool(by_group)
-    return suspect.groups >= MANY_GROUPS or designed or bool(by_group)
+    return bool(designed or groups < MANY_GROUPS or not _follows_target(grouping.case, codes))
 
 
 def _follows_target(case: Case, codes: Array) -> bool:
     """Whether the levels' own order is the target's, as that of a grade or a part of it is."""
-    target = case.sample.measures.block.target[codes >= 0]
-    ranks = [mid_ranks(np.sort(values), values) for values in (codes[codes >= 0], target)]
-    return bool(np.ptp(target) and abs(np.corrcoef(ranks)[0, 1]) > _FOLLOWS)
+    known = codes >= 0
+    own, target = map(_centred_ranks, (codes[known], case.sample.measures.block.target[known]))
+    return bool(abs(own @ target) > _FOLLOWS * math.sqrt((own @ own) * (target @ target)))
+
+
+def _centred_ranks(values: Array) -> Array:
+    places = numbered_in_order(values)[1]
+    rows = np.bincount(places)
+    return np.asarray((rows.cumsum() - (rows + len(values)) / 2)[places])
 
 
 def is_in_runs(codes: Array) -> bool:
     """Whether each group's rows stand together."""
-    return int(np.count_nonzero(np.diff(codes))) < 1.5 * len(np.unique(codes))
+    return int(np.count_nonzero(np.diff(codes))) < 1.5 * numbered_in_order(codes)[0]
 
 
 def _is_smooth(tally: Tally) -> bool:
@@ -217,7 +267,7 @@ def _is_smooth(tally: Tally) -> bool:
     groups, root = len(tally.rows), np.sqrt(tally.rows)
     degree = 3 if groups >= MANY_GROUPS else 1
     places = (np.cumsum(tally.rows) - tally.rows / 2) / tally.rows.sum() - 0.5
-    curve = Trial(places ** np.arange(degree + 1)[:, None] * root, tally.sums / root)
+    curve = Trial(np.vander(places, degree + 1, True).T * root, tally.sums / root)
     gain = tally.between - curve.squares
     sure = groups < MANY_GROUPS or surprise(gain, degree, tally.between, groups - 1) > 3
     return bool(sure and gain > _SMOOTH * (tally.between - (groups - 1) * tally.within))

@@ -8,7 +8,12 @@ import numpy as np
 from slopewise import special
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
-from slopewise.checks.rules.clustering.suspects import FEWEST_GROUPS, NOTE_CHANCE, Suspect
+from slopewise.checks.rules.clustering.suspects import (
+    FEWEST_GROUPS,
+    NOTE_CHANCE,
+    Suspect,
+    numbered_in_order,
+)
 from slopewise.checks.scatter import content_keys
 from slopewise.formula.expressions import evaluate
 from slopewise.tables.columns import AsCategory, AsGroups, Key, name_of
@@ -20,10 +25,12 @@ def units_in_the_model(case: Case, residuals: Array) -> Iterator[Suspect]:
     design, values = case.model.design, case.sample.chunk.values
     keys = [*map(AsGroups, design.formula.absorbed)]
     levelled = [k for k in design.levels if not (isinstance(k, AsCategory) and k.season)]
-    coded = {key: np.unique(values[key], return_inverse=True)[1] for key in (*keys, *levelled)}
+    if len(design.inputs) < 2:
+        return
+    coded = {key: numbered_in_order(values[key])[1] for key in (*keys, *levelled)}
     units = sorted(coded, key=lambda key: -coded[key].max())[:_MOST_UNITS]
     units = [key for key in units if coded[key].max() + 1 >= FEWEST_GROUPS]
-    for key in units if len(design.inputs) > 1 else ():
+    for key in units:
         orders = list(_orders(case, key, coded))[:_MOST_ORDERS]
         tests = [_neighbours(coded[key], order, residuals) for order in orders]
         evidence, correlation = max(tests, default=(0.0, 0.0))
