@@ -136,7 +136,7 @@ def _screen(case: Case, scene: Scene, quoted: Covariance) -> tuple[list[Culprit]
     watch = Watch(
         watched,
         model.estimates[watched],
-        model.loadings[watched] * model.noise * math.sqrt(model.totals.observations),
+        scene.ruler.loadings(watched),
         quoted.against_classical(model)[watched],
         math.log(len(names) / FALSE_ALARMS),
     )
@@ -215,14 +215,14 @@ def _tried(case: Case, scene: Scene, spare: Spare, watch: Watch) -> Culprit | No
     if terms[0, -1] < len(added):
         # Groups that fix a feature's value leave it a coefficient that depends on their coding.
         recoded = scene.with_columns(np.vstack([added[-2::-1], 1 - added.sum(axis=0)])).fit
-        moved = loadings @ (recoded.coefficients - wider.coefficients)[: model.rank]
+        moved = loadings @ (recoded.coefficients - wider.coefficients)[: watch.rank]
         change *= np.abs(moved) < 1e-6 * errors
     if change.max() < CHANGE or restates(case, scene, spare.column, spare.values, wider):
         return None
     # A reversal starts at least one standard error from zero, and ends two beyond it.
     unsure = errors * widening
     columns = scene.whiten(widened.columns)
-    spread = np.linalg.pinv(columns @ columns.T, hermitian=True)[: model.rank, : model.rank]
+    spread = np.linalg.pinv(columns @ columns.T, hermitian=True)[: watch.rank, : watch.rank]
     unsure_after = np.sqrt(np.abs(((loadings @ spread) * loadings).sum(axis=1))) * wider.noise
     reverses = (before * after < 0) & (np.abs(before) >= unsure) & (change >= CHANGE)
     reverses &= np.abs(after) >= 2 * unsure_after * widening

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from slopewise.arrays import Array, Runs, column_squares, row_squares
+from slopewise.arrays import Array, Runs, column_squares, inverse_of, row_squares
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
 from slopewise.checks.scatter import content_keys
+from slopewise.checks.search.many_levels import ManyLevels
 from slopewise.checks.search.ranking import Ranking
 from slopewise.formula.expressions import columns_of, inverted
 from slopewise.inference.index import order_of
@@ -50,6 +51,18 @@ class Ruler:
     centres: Array
     scales: Array
     timeline: Timeline
+    many: ManyLevels | None
+
+    @property
+    def rank(self) -> int:
+        """How many of a scene's columns are the model's own."""
+        return len(self.many.rotation) + 1 if self.many else self.measurer.model.rank
+
+    def loadings(self, places: list[int]) -> Array:
+        """From a scene's coefficients to those of these design columns."""
+        model = self.measurer.model
+        whole = model.loadings[places] * model.noise * math.sqrt(model.totals.observations)
+        return self.many.loadings(whole) if self.many else whole
 
     def scene(self, rows: Measures) -> "Scene":
         model, weights = self.measurer.model, rows.used.weights
@@ -58,11 +71,18 @@ class Ruler:
         root = np.ones(len(rows.residuals)) if weights is None else np.sqrt(weights)
         columns = rows.used.chunk.values
         effects = model.design.absorbed.needed if model.design.absorbed else []
-        masses = np.reshape([e.masses[columns[e.key]] for e in effects], (-1, len(root)))
+        levels = [(columns[effect.key], effect.masses) for effect in effects]
+        spent = np.zeros(len(root)) if rows.absorbed is None else rows.absorbed
+        if many := self.many:
+            levels = [(codes := rows.block.codes[many.key], many.masses)]
+            coordinates = many.coordinates(rows.block)
+            spent = np.square(root) * (1 / many.masses[codes] - 1 / model.mass)
+        else:
+            coordinates = self.measurer.whitener.full(rows.coordinates)
         return Scene(
             self,
             rows.used.chunk.numbers(),
-            self.measurer.whitener.full(rows.coordinates) * math.sqrt(model.mass),
+            coordinates * math.sqrt(model.mass),
             rows.residuals * (math.sqrt(model.typical_weight) / model.noise),
             root / math.sqrt(model.typical_weight),
             # Rounded, so that equal values stay equal in any units.
@@ -70,9 +90,9 @@ class Ruler:
             rows.block.codes,
             np.arange(len(root)),
             columns[self.timeline.time] if self.timeline.time else root,
-            np.array([columns[effect.key] for effect in effects]).reshape(-1, len(root)),
-            np.square(root) / masses,
-            np.zeros(len(root)) if rows.absorbed is None else rows.absorbed,
+            np.array([codes for codes, _ in levels]).reshape(-1, len(root)),
+            np.array([root**2 / masses[codes] for codes, masses in levels]).reshape(-1, len(root)),
+            spent,
         )
 
 
@@ -241,7 +261,7 @@ class Trial:
         gram = (columns if weights is None else columns * weights) @ columns.T
         ridge = RIDGE * (gram.diagonal() if weights is None else row_squares(columns)) + 1e-100
         gram.flat[:: len(gram) + 1] += ridge
-        self._inverse = np.linalg.inv(np.linalg.cholesky(gram))
+        self._inverse = inverse_of(np.linalg.cholesky(gram).T).T
         self.basis = self._inverse @ columns
         self._along = self.basis @ (target if weights is None else target * weights)
         self.residuals = target - self._along @ self.basis
@@ -311,15 +331,14 @@ def _scene_of(case: Case) -> Scene:
     values = values.reshape(len(drivers), len(rows.residuals))
     centres = values.sum(axis=1) / values.shape[1]
     scales = np.sqrt(column_squares((values - centres[:, None]).T) / values.shape[1])
-    ruler = Ruler(
-        case.measurer, tuple(drivers), centres, np.where(scales > 0, scales, 1), case.timeline
-    )
+    scales, many = np.where(scales > 0, scales, 1), ManyLevels.of(case)
+    ruler = Ruler(case.measurer, tuple(drivers), centres, scales, case.timeline, many)
     keys = content_keys(np.abs(rows.weighted) + rows.leverage * model.noise, model.noise)
     places = np.round(keys, 5).argsort(kind="stable")
     if rows.used.counts is not None:
         places = np.repeat(places, _copies(rows.used.counts[places]))
     places = places[_shuffle(len(places))]
-    if rows.absorbed is not None:
+    if rows.absorbed is not None or many:
         places = places[~np.isnan(rows.room[places])]  # A level's only row has no residual.
     if case.timeline.is_sequence:
         order = order_of(case.table, case.timeline.order).values(rows.used.chunk)

@@ -285,7 +285,7 @@ def _are_isolated(scores: Array, chosen: Array, weights: Array, apart: bool, clu
 
 
 def _levelling(scene: Scene, levelled: Scene) -> tuple[Array, Array]:
-    columns = (levelled.columns - scene.columns)[: scene.model.rank]
+    columns = (levelled.columns - scene.columns)[: scene.ruler.rank]
     rising = scene.numbers.argsort()
     return scene.numbers[rising], np.vstack([columns, levelled.target - scene.target])[:, rising]
 
