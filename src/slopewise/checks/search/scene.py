@@ -257,11 +257,15 @@ class Scene:
 class Trial:
     """A least-squares fit to whitened columns, which are stored one to a row."""
 
-    def __init__(self, columns: Array, target: Array, weights: Array | None = None) -> None:
-        gram = (columns if weights is None else columns * weights) @ columns.T
+    def __init__(
+        self, columns: Array, target: Array, weights: Array | None = None, gram: Array | None = None
+    ) -> None:
+        if gram is None:
+            scaled = columns if weights is None else columns * np.sqrt(weights)
+            gram = scaled @ scaled.T
+        self._given = columns, target, gram
         ridge = RIDGE * (gram.diagonal() if weights is None else row_squares(columns)) + 1e-100
-        gram.flat[:: len(gram) + 1] += ridge
-        self._inverse = inverse_of(np.linalg.cholesky(gram).T).T
+        self._inverse = inverse_of(np.linalg.cholesky(gram + np.diag(ridge)).T).T
         self.basis = self._inverse @ columns
         self._along = self.basis @ (target if weights is None else target * weights)
         self.residuals = target - self._along @ self.basis
@@ -274,6 +278,12 @@ class Trial:
             self.squares, rows = float(np.square(self.residuals) @ weights), weights.sum()
         # The leverages add up to the number of columns, less what the ridge holds.
         self.df = round(rows - len(gram) + float((np.square(self._inverse) @ ridge).sum()))
+
+    def without(self, chosen: Array) -> "Trial":
+        """Of an unweighted fit. The chosen rows keep their residuals, from the others' fit."""
+        columns, target, gram = self._given
+        dropped = columns.compress(chosen, axis=1)
+        return Trial(columns, target, ~chosen * 1.0, gram - dropped @ dropped.T)
 
     @cached_property
     def leverage(self) -> Array:

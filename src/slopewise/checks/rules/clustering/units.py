@@ -64,6 +64,8 @@ def _neighbours(codes: Array, order: Array, residuals: Array) -> tuple[float, fl
     rising = known[np.lexsort((content_keys(residuals[known], 1), order[known], codes[known]))]
     codes, residuals = codes[rising], residuals[rising]
     sizes = np.bincount(codes)[codes]
+    # The table's residuals sum to zero in each unit, but those of a sample need not.
+    residuals = residuals - np.bincount(codes, residuals)[codes] / sizes
     # Each unit on its own scale, so that a few noisy ones do not decide.
     scaled = residuals / np.sqrt(np.bincount(codes, np.square(residuals))[codes] / sizes + 1e-300)
     pairs = np.flatnonzero((np.diff(codes) == 0) & (sizes[1:] > 2))

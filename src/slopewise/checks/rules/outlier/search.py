@@ -97,7 +97,7 @@ def find_outliers(search: Competition, others: Sequence[Cause]) -> Outliers | No
         return found[key] is not None
 
     for group in _groups_apart(scene):
-        scores = _scores(scene, Trial(*scene.whitened, ~group * 1.0), ~group, crowd)
+        scores = _scores(scene, scene.fit.without(group), ~group, crowd)
         off = group & (scores >= _OFF)
         if off.sum() > 0.9 * group.sum() and test(off, apart=True):
             test(off | (scores > max(_FAR, -special.ndtri(0.05 / len(scene)))), apart=True)
@@ -187,7 +187,7 @@ def _robust_scores(scene: Scene, crowd: Crowd) -> Array:
     hugging = 1 + 3 * terms / scene.fit.df
     scale = trimmed[best, -1] / special.ndtri(0.5 + keep / count / 2.001) * hugging
     inside = distances[best] <= 3 * max(scale, crowd.grain)
-    fit = scene.fit if inside.all() else Trial(basis, target, inside * 1.0)
+    fit = scene.fit if inside.all() else scene.fit.without(~inside)
     return _scores(scene, fit, inside, crowd)
 
 
@@ -207,7 +207,7 @@ def _scores(
 def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers | None:
     whole, count, size = scene.fit, len(scene), int(chosen.sum())
     (columns, target), others = scene.whitened, scene.levelled_without(chosen)
-    rest = Trial(*others.whitened, ~chosen * 1.0)
+    rest = others.fit.without(chosen)
     lost, spare = whole.df - rest.df, rest.df - round(scene.spent[~chosen].sum())
     if spare < 2 or lost < size:
         return None  # Too few rows remain, or these were all that the fit knew of some term.

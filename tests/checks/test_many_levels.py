@@ -1,0 +1,38 @@
+"""A category of many levels is searched as well without a column for each as with them."""
+
+import numpy as np
+import pytest
+from helpers import finding, warned
+
+import slopewise
+from slopewise.checks.search import many_levels
+
+
+def table(rows, seed=0, levels=80):
+    rng = np.random.default_rng(seed)
+    codes, z = rng.integers(levels, size=rows), rng.normal(size=rows)
+    x = rng.normal(size=levels)[codes] + z + rng.normal(size=rows) / 2
+    y = x + 3 * rng.normal(size=levels)[codes] + rng.normal(size=rows)
+    return {"y": y, "x": x, "g": [f"g{code}" for code in codes]}, z
+
+
+FAULTS = {
+    None: lambda d, z: d,
+    "curve": lambda d, z: d | {"y": d["y"] + d["x"] ** 2 / 2},
+    "outlier": lambda d, z: d | {"y": d["y"] + 150 * (np.arange(len(z)) == 7)},
+    "left-out-column": lambda d, z: d | {"y": d["y"] - 4 * z, "z": z},
+}
+
+
+@pytest.mark.parametrize("rows", [800, 9000])
+@pytest.mark.parametrize("kind", FAULTS)
+def test_the_findings_are_those_of_the_full_design(kind, rows, monkeypatch):
+    data = FAULTS[kind](*table(rows))
+    fit = slopewise.fit("y ~ x + g", data)
+    monkeypatch.setattr(many_levels, "FEWEST_LEVELS", 1000)
+    full = slopewise.fit("y ~ x + g", data)
+    assert list(warned(fit)) == list(warned(full)) == [kind] * bool(kind)
+    assert fit.to_dict()["cluster"] is None
+    if kind:
+        assert finding(fit, kind).rows == finding(full, kind).rows
+        assert finding(fit, kind).remedy.formula == finding(full, kind).remedy.formula
