@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from slopewise.tables.chunks import Table
 from slopewise.tables.columns import Column, Key
 from slopewise.words import listed
 
-Derived = TypeVar("Derived")
 Labeller = Callable[[Array], list[str] | None]
 NAMED_ROWS = 6
 _SIZES = {True: "further from zero", False: "nearer zero"}
@@ -75,13 +74,6 @@ class Case:
     """That of the user's own model, where this case has another."""
     _wider: dict[tuple[Key, ...], "Case"] = field(default_factory=dict, init=False)
     _models: dict[tuple[Any, ...], Model | None] = field(default_factory=dict, init=False)
-    _derived: dict[Any, Any] = field(default_factory=dict, init=False)
-
-    def once(self, derive: Callable[["Case"], Derived]) -> Derived:
-        """What a later layer makes of this case, worked out on first use."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return cast(Derived, self._derived[derive])
 
     @property
     def model(self) -> Model:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from slopewise.arrays import Array, lengths_of
+from slopewise.caching import once_each
 from slopewise.model.design import Axis
 from slopewise.model.model import Model
 from slopewise.model.solution import root_of_gram
 from slopewise.tables.columns import Key
 
-_GRAM_TOLERANCE = 1e-13
+_GRAM_TOLERANCE, _MANY_COLUMNS = 1e-13, 50
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def _pseudo_inverse(unit: Array) -> Array:
     return np.linalg.pinv(unit, rcond=1e-15)
 
 
+@once_each
 def alone(model: Model) -> Alone:
     design, coding, root = model.design, model.design.coding, model.solution.root
     if len(design.features) == 1:
@@ -70,15 +72,23 @@ def alone(model: Model) -> Alone:
     return Alone(estimates, errors)
 
 
-def loss_without(model: Model, places: list[int], coefficients: Array) -> tuple[float, Array]:
-    """How much the residual squares grow without these columns, and the directions lost."""
+def directions_of(model: Model, places: list[int]) -> Array:
+    """The orthonormal directions that are lost without these columns."""
     solution = model.solution
     rows = solution.inverse[solution.kept.searchsorted(places)]
-    lost = np.linalg.qr(rows.T)[0] if len(rows) != 1 else rows.T / np.hypot.reduce(rows[0])
-    along = lost.T @ coefficients
-    return float(along @ along), lost
+    return np.linalg.qr(rows.T)[0] if len(rows) != 1 else rows.T / np.hypot.reduce(rows[0])
 
 
+def loss_without(model: Model, places: list[int]) -> float:
+    """How much the residual squares grow, from these columns or the rest, whichever are fewer."""
+    if model.redundant or len(places) > max(_MANY_COLUMNS, model.rank / 2):
+        rest = sorted(set(range(model.design.coding.first, len(model.estimates))) - set(places))
+        return _residual_on(model, rest) - model.residual
+    along = orthonormal_coefficients(model) @ directions_of(model, places)
+    return float(along @ along)
+
+
+@once_each
 def orthonormal_coefficients(model: Model) -> Array:
     solution = model.solution
     coefficients: Array = (solution.root[:, :-1] @ solution.high) @ solution.root[:, solution.kept]
@@ -87,16 +97,8 @@ def orthonormal_coefficients(model: Model) -> Array:
 
 def own_shares(model: Model) -> dict[Key, float]:
     """For each feature, the R² that is lost when it alone is removed."""
-    shares, coefficients = {}, orthonormal_coefficients(model)
-    for key, places in model.design.places.items():
-        if model.redundant:
-            others = range(model.design.coding.first, len(model.estimates))
-            rest = [place for place in others if place not in places]
-            loss = _residual_on(model, rest) - model.residual
-        else:
-            loss = loss_without(model, places, coefficients)[0]
-        shares[key] = max(0.0, loss) / model.total if model.total else np.nan
-    return shares
+    losses = {key: loss_without(model, places) for key, places in model.design.places.items()}
+    return {key: max(0.0, loss) / (model.total or np.nan) for key, loss in losses.items()}
 
 
 def _residual_on(model: Model, places: list[int]) -> float:

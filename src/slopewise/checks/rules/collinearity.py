@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from slopewise import words
-from slopewise.arrays import Array, row_squares, triangle_of
+from slopewise.arrays import Array, inverse_of, row_squares, triangle_of
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Level, Refit, Relations
 from slopewise.checks.search.arbiter import Arbiter
@@ -123,7 +123,7 @@ def _widening(model: Model) -> tuple[list[int], Array, Array]:
 def _inverse_root(columns: Array) -> Array:
     triangle = triangle_of(columns)
     triangle.flat[:: len(triangle) + 1] += np.copysign(1e-15, triangle.diagonal())
-    return np.asarray(np.linalg.inv(triangle))
+    return inverse_of(triangle)
 
 
 def _tangled(case: Case, quoted: Covariance) -> Evidence | None:

@@ -11,7 +11,7 @@ from slopewise.checks.finding import Evidence
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Rule
 from slopewise.formula.terms import Term
-from slopewise.model.submodels import loss_without, orthonormal_coefficients
+from slopewise.model.submodels import directions_of, loss_without, orthonormal_coefficients
 
 # A term with a larger F than this cannot be idle, short of one row deciding it.
 _SURELY_USEFUL = 12.0
@@ -35,9 +35,9 @@ def _detect(arbiter: Arbiter) -> dict[Term, str]:
         inside = any(set(terms[term]) < set(t) for t in terms if len(t) > 1)
         if inside or needed.intersection(places):
             continue
-        loss, lost = loss_without(model, places, along)
-        if loss > _SURELY_USEFUL * len(places) * model.noise**2:
+        if loss_without(model, places) > _SURELY_USEFUL * len(places) * model.noise**2:
             continue
+        lost = directions_of(model, places)
         if case.sample.complete:
             parts = lost.T @ case.measurer.whitener.full(rows.coordinates)
             parts *= 1 if rows.used.weights is None else np.sqrt(rows.used.weights)
@@ -46,7 +46,8 @@ def _detect(arbiter: Arbiter) -> dict[Term, str]:
             gain = (rows.squares_of(errors) * counts).sum() / model.predictable_share - press
         else:
             # The same difference to first order in the leverages, which are tiny in a large table.
-            gain = loss - 2 * np.square(arbiter.hc3.errors(model, lost.T)).sum()
+            gain = np.square(along @ lost).sum()
+            gain -= 2 * np.square(arbiter.hc3.errors(model, lost.T)).sum()
         if gain <= 0:
             idle[terms[term]] = ":".join(factor.spelled(str) for factor in terms[term])
     return idle

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from slopewise.arrays import Array, Runs, column_squares, inverse_of, row_squares
-from slopewise.caching import cached_property
+from slopewise.caching import cached_property, once_each
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
 from slopewise.checks.scatter import content_keys
@@ -326,11 +326,8 @@ def under(scene: Scene, causes: Sequence[Cause]) -> Scene:
     return scene
 
 
+@once_each
 def scene_of(case: Case) -> Scene:
-    return case.once(_scene_of)
-
-
-def _scene_of(case: Case) -> Scene:
     """Whatever order the table has, the scene's rows come out in the same one."""
     rows, model = case.sample.measures, case.model
     design = model.design
