@@ -5,7 +5,7 @@ import pytest
 from helpers import finding, warned
 
 import slopewise
-from slopewise.checks.search import many_levels
+from slopewise.model import many_levels
 
 
 def table(rows, seed=0, levels=80):

@@ -15,8 +15,9 @@ from slopewise.checks.search.scene import Cause, Scene, scene_of, under
 View = Literal["drawn", "weighted", "whole"]
 """The sample without the rows picked for being extreme, with them at the weight that they have in
 the table, or with them in full."""
-# Less squared error than this in a row, in residual variances, is rounding.
-_ROUNDING = 1e-22
+# Less squared error than this in a row, in residual variances, is rounding, or what the
+# trial fits' ridge leaves.
+_ROUNDING = 1e-16
 _NOUNS = {"outlier": "farthest rows", "uneven-spread": "uneven spread"}
 
 

@@ -13,11 +13,12 @@ from slopewise.caching import cached_property, once_each
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
 from slopewise.checks.scatter import content_keys
-from slopewise.checks.search.many_levels import ManyLevels
 from slopewise.checks.search.ranking import Ranking
 from slopewise.formula.expressions import columns_of, inverted
 from slopewise.inference.index import order_of
 from slopewise.model.drivers import Base, Category, Driver, Fitted
+from slopewise.model.focus import focused
+from slopewise.model.many_levels import ManyLevels
 from slopewise.model.measures import Measurer, Measures
 from slopewise.model.model import Model
 from slopewise.model.sample import SAMPLE_ROWS
@@ -338,7 +339,9 @@ def scene_of(case: Case) -> Scene:
     values = values.reshape(len(drivers), len(rows.residuals))
     centres = values.sum(axis=1) / values.shape[1]
     scales = np.sqrt(column_squares((values - centres[:, None]).T) / values.shape[1])
-    scales, many = np.where(scales > 0, scales, 1), ManyLevels.of(case)
+    # What an unused column does to a level's coefficient shows only while that has a column.
+    watched = focused(model) if case.spares.names and not case.origin else []
+    scales, many = np.where(scales > 0, scales, 1), ManyLevels.of(model, watched)
     ruler = Ruler(case.measurer, tuple(drivers), centres, scales, case.timeline, many)
     keys = content_keys(np.abs(rows.weighted) + rows.leverage * model.noise, model.noise)
     places = np.round(keys, 5).argsort(kind="stable")

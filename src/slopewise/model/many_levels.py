@@ -1,16 +1,16 @@
-"""A category of many levels, taken out of a scene as absorbed ones are (Frisch, Waugh and Lovell).
+"""A category of many levels, taken out of the other columns as if absorbed (Frisch, Waugh and Lovell).
 
-With a column for each level, every trial fit would cost the cube of their number.
+With a column for each level, each of the checks' trial fits would cost the cube of their number.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.arrays import Array
-from slopewise.checks.case import Case
 from slopewise.model.encoding import Block
-from slopewise.model.focus import focused
+from slopewise.model.model import Model
 from slopewise.tables.columns import Key
 
 FEWEST_LEVELS = 50
@@ -29,16 +29,16 @@ class ManyLevels:
     """The same directions, among the model's own orthonormal columns."""
 
     @classmethod
-    def of(cls, case: Case) -> "ManyLevels | None":
-        model, coding = case.model, case.model.design.coding
+    def of(cls, model: Model, kept: Collection[int]) -> "ManyLevels | None":
+        """None if there is no such category, or if the `kept` design columns are of it."""
+        coding = model.design.coding
         if (
             len(coding.wide) < FEWEST_LEVELS
             or model.redundant
             or not model.design.formula.intercept
         ):
             return None
-        # What an unused column does to a level's coefficient shows only while that has a column.
-        if case.spares.names and not case.origin and set(focused(model)) & set(coding.wide):
+        if set(kept) & set(coding.wide):
             return None
         root, key = model.solution.root, coding.all[coding.wide[0]].levels[0][0]
         products = root[:, coding.dense].T @ root[:, [0, *coding.wide]]
