@@ -1,4 +1,4 @@
-"""A category of many levels, taken out of the other columns as if absorbed (Frisch, Waugh and Lovell).
+"""A category of many levels, taken out of the other columns as if it were absorbed.
 
 With a column for each level, each of the checks' trial fits would cost the cube of their number.
 """
