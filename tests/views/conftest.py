@@ -1,24 +1,6 @@
 """A real browser with the network off."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Chromium, unless SLOPEWISE_FIREFOX is the path of a Firefox."""
-    with sync_playwright() as driver:
-        if program := os.environ.get("SLOPEWISE_FIREFOX"):
-            yield driver.firefox.launch(executable_path=program, channel="moz-firefox")
-        elif program := shutil.which("chromium") or shutil.which("chromium-browser"):
-            yield driver.chromium.launch(executable_path=program, args=QUIET)
-        else:
-            pytest.skip("Chromium is not on PATH")
 
 
 @pytest.fixture

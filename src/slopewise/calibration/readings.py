@@ -1,5 +1,7 @@
 """The reading inside a calibration's target: one column, or a ratio to an internal standard."""
 
+from collections.abc import Iterable
+
 from slopewise.arrays import Array
 from slopewise.formula.expressions import Binary, Call, Expression, Name, columns_of, evaluate
 from slopewise.formula.propagation import propagated
@@ -35,3 +37,12 @@ def bars_as_target(target: Expression, readings: Array, bars: Array) -> Array:
 def as_target(target: Expression, readings: Array) -> Array:
     found: Array = evaluate(with_reading(target, Name("reading")), {"reading": readings})
     return found
+
+
+def by_sample(typed: Iterable[str]) -> dict[str, list[str]]:
+    """From texts such as 0.52 or A=0.52. One with no name is a sample of its own."""
+    readings: dict[str, list[str]] = {}
+    for place, text in enumerate(typed, 1):
+        name, _, value = text.rpartition("=")
+        readings.setdefault(name or str(place), []).append(value)
+    return readings

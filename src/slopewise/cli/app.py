@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from slopewise import __version__
-from slopewise.cli import fitting, tabling, teaching
+from slopewise.cli import fitting, serving, tabling, teaching
 
 app = typer.Typer(
     name="slopewise",
@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (
     *(fitting.fit, fitting.predict, fitting.compare, fitting.score, fitting.calibrate),
     tabling.table,
+    serving.app,
     *(teaching.work, teaching.explore, teaching.lesson, teaching.demo),
 ):
     app.command()(command)

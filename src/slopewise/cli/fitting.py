@@ -249,6 +249,7 @@ def calibrate(arguments: DataAndFormula, **given: Any) -> None:
       slopewise calibrate standards.csv "signal ~ conc" --weights "1/conc^2" \\
           --unknowns samples.csv --rows results.csv
     """
+    from slopewise.calibration.readings import by_sample
     from slopewise.calibration.sheet import fit_standards
     from slopewise.pipeline.request import Request, read_options
     from slopewise.results.calibration import Calibration
@@ -257,10 +258,7 @@ def calibrate(arguments: DataAndFormula, **given: Any) -> None:
     data, formula = o.data_and_formula(arguments)
     assert data
     check_outputs(given, [*data, given["unknowns"]])
-    readings: dict[str, list[str]] = {}
-    for place, text in enumerate(given["reading"] or (), 1):
-        name, _, value = text.rpartition("=")
-        readings.setdefault(name or str(place), []).append(value)
+    readings = by_sample(given["reading"] or ())
     with long_work():
         if not _is_saved(data, formula):
             first, *later = _conversions(given)

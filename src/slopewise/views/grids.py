@@ -13,17 +13,20 @@ from slopewise.pipeline.result import Result
 from slopewise.views.grid import Grid
 
 if TYPE_CHECKING:
+    from itertools import islice
+
     from slopewise.calibration.calibrating import Calibrated
     from slopewise.pipeline.group_pairs import GroupPairs
     from slopewise.pipeline.grouping import Grouped
-    from slopewise.prediction.comparing import Ranking
+from slopewise.prediction.comparing import Ranking
+from slopewise.prediction.predictions import Forecast
 
 NONE = "-"
 FLAG_KEY = (
     "outside: beyond the standards' range. LOD, LOQ: the detection and quantification limits. "
     "CV: the replicates disagree by more than expected, which widens the interval."
 )
-SLOPES_IN_BRIEF = 2
+SLOPES_IN_BRIEF, SPOKEN_PREDICTIONS = 2, 5
 
 
 def cell(value: float | None, digits: int = 3) -> str:
@@ -297,3 +300,16 @@ def standard_grid(calibrated: Calibrated, most: int) -> Grid:
     ]
     head = ["row", calibrated.feature_label, "reading", "reads back as", "error", ""]
     return Grid(head, rows, (0, 5))
+
+
+def prediction_grid(forecast: Forecast, most: int) -> Grid:
+    rows = []
+    for place, prediction in enumerate(islice(forecast.records(), most)):
+        which = forecast.typed(place).values() or [str(prediction.row)]
+        ends = prediction.mean_interval, prediction.prediction_interval
+        numbers = cell(prediction.estimate, 5), *map(interval_cell, ends)
+        rows.append([*which, *numbers, prediction.extrapolation or ""])
+    centre = forecast.centre
+    name = forecast.own_column or forecast.result.model.design.target_name
+    head = [*(forecast.at or ["row"]), name, f"{centre} within", "new row within", "extrapolation"]
+    return Grid(head, rows, (*range(len(head) - 4), len(head) - 1))

@@ -28,6 +28,11 @@ def _svg(panel: Panel) -> Markup:
     return Markup(Figure([panel]).in_page())
 
 
+def _lines(text: str) -> Markup:
+    """Its line breaks are ours, and are kept."""
+    return Markup("\n").join(map(words.visible, text.split("\n")))
+
+
 def _tame(value: Any) -> Any:
     return words.visible(value) if type(value) is str else value
 
@@ -42,7 +47,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_tame,
     )
-    environment.filters.update(svg=_svg, plain=plain)
+    environment.filters.update(svg=_svg, plain=plain, lines=_lines)
     environment.filters.update(number=words.number, r2=words.r_squared, percent=words.percent)
     environment.globals["means"] = means
     environment.tests["grid"] = lambda value: isinstance(value, Grid)

@@ -10,12 +10,14 @@ from slopewise.checks.case import NAMED_ROWS
 from slopewise.checks.finding import Refit
 from slopewise.figures import pictures
 from slopewise.figures.adjusting import with_sign_flipped
+from slopewise.figures.forecast_panels import predictions_panel
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.narrative.parts import Finding
 from slopewise.pipeline.grouping import Grouped
 from slopewise.pipeline.result import Result
 from slopewise.prediction.comparing import Ranking
+from slopewise.prediction.predictions import Forecast
 from slopewise.views import grids
 from slopewise.views.grid import Grid
 
@@ -98,3 +100,20 @@ def group_table(grouped: Grouped) -> GroupTable:
     rows = min(len(grouped.groups), MOST_ROWS)
     shown = terms[: min(MOST_TERMS, _MOST_CELLS // max(1, rows))]
     return GroupTable(grids.whole_group_grid(grouped, rows, shown), len(shown), len(terms))
+
+
+@dataclass(frozen=True)
+class ShownPredictions:
+    sentences: list[str]
+    grid: Grid | None
+    panels: list[Panel]
+
+
+def predictions(forecast: Forecast) -> ShownPredictions:
+    """A few in sentences, and more in a table."""
+    panels = [predictions_panel(forecast)]
+    if forecast.table.length <= grids.SPOKEN_PREDICTIONS:
+        spoken = [prediction.sentence for prediction in forecast.records()]
+        return ShownPredictions([*spoken, *forecast.notes], None, panels)
+    grid = grids.prediction_grid(forecast, MOST_TERMS)
+    return ShownPredictions([*forecast.summary, *forecast.notes], grid, panels)

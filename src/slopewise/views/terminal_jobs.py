@@ -1,7 +1,6 @@
 """What the command prints for everything other than a single fit."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 
 from slopewise import words
 from slopewise.calibration.calibrating import Calibrated
@@ -21,13 +20,12 @@ from slopewise.views.means import show_group_means
 from slopewise.views.page import Page
 from slopewise.views.sketch import Sketch
 
-SPOKEN_PREDICTIONS = 5
 _MOST_ROWS, _MOST_EXPLAINED = 40, 8
 
 
 def show_predictions(page: Page, forecast: Forecast) -> None:
     rows = forecast.table.length
-    if rows <= SPOKEN_PREDICTIONS:
+    if rows <= grids.SPOKEN_PREDICTIONS:
         for prediction in forecast.records():
             page.gap()
             page.say(prediction.sentence, lead=f"Row {prediction.row}: " if rows > 1 else "")
@@ -36,23 +34,10 @@ def show_predictions(page: Page, forecast: Forecast) -> None:
             page.say(forecast.result.verdict.sentence, "warning")
         title = f"{forecast.result.formula}: {words.counted(rows, 'prediction')}"
         page.section(title, forecast.summary)
-        page.table(_prediction_grid(forecast, _MOST_ROWS))
+        page.table(grids.prediction_grid(forecast, _MOST_ROWS))
         if rows > _MOST_ROWS:
             page.say(f"and {rows - _MOST_ROWS:,} more rows; --rows FILE writes them all.", indent=2)
     terminal.show_notes(page, (), forecast.notes)
-
-
-def _prediction_grid(forecast: Forecast, most: int) -> Grid:
-    rows = []
-    for place, prediction in enumerate(islice(forecast.records(), most)):
-        which = forecast.typed(place).values() or [str(prediction.row)]
-        ends = prediction.mean_interval, prediction.prediction_interval
-        numbers = grids.cell(prediction.estimate, 5), *map(grids.interval_cell, ends)
-        rows.append([*which, *numbers, prediction.extrapolation or ""])
-    centre = forecast.centre
-    name = forecast.own_column or forecast.result.model.design.target_name
-    head = [*(forecast.at or ["row"]), name, f"{centre} within", "new row within", "extrapolation"]
-    return Grid(head, rows, (*range(len(head) - 4), len(head) - 1))
 
 
 def show_ranking(page: Page, ranking: Ranking) -> None:
@@ -134,7 +119,9 @@ def show_calibration(page: Page, calibrated: Calibrated) -> None:
     terminal.show_refit(page, calibrated.remedy)
     unknowns = calibrated.unknowns
     if unknowns:
-        spoken = len(unknowns) <= SPOKEN_PREDICTIONS and all(u.sample.isdigit() for u in unknowns)
+        spoken = len(unknowns) <= grids.SPOKEN_PREDICTIONS and all(
+            u.sample.isdigit() for u in unknowns
+        )
         page.section("Unknowns", [unknown.sentence for unknown in unknowns] if spoken else ())
         if not spoken:
             page.table(grids.unknown_grid(calibrated))

@@ -100,11 +100,19 @@ function showAreas(points, lines) {
   });
 }
 
+function showVerdict(verdict, otherwise) {
+  byId("verdict").className = verdict ? `verdict ${verdict.level}` : "quiet";
+  say("verdict", verdict?.sentence ?? otherwise);
+}
+
 // The one place that hears that the points changed. A verdict holds only for those it was given for.
 function judgePoints({ start, points }) {
   const verdict = JSON.stringify(points) === JSON.stringify(start.points) ? start.verdict : null;
+{% if live is defined %}
+  askForVerdict(verdict ? null : { x: start.x_label, y: start.y_label, points });
+  if (verdict) showVerdict(verdict);
+{% else %}
   const options = unequalColumns(points).map((column) => ` --${column}s row_${column}`);
-  const advice = `For a verdict on these points, download them and run slopewise fit${options.join("")} on the file.`;
-  byId("verdict").className = verdict ? `verdict ${verdict.level}` : "quiet";
-  say("verdict", verdict?.sentence ?? advice);
+  showVerdict(verdict, `For a verdict on these points, download them and run slopewise fit${options.join("")} on the file.`);
+{% endif %}
 }

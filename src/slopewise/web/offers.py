@@ -1,0 +1,129 @@
+"""Buttons. Each is a change to the choices, which the page makes and sends back."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from slopewise import words
+from slopewise.errors import SlopewiseError
+from slopewise.formula.expressions import Name, columns_of
+from slopewise.formula.parser import parse_formula
+from slopewise.formula.terms import Formula, expand
+from slopewise.formula.tree import Factor
+from slopewise.formula.whole_names import with_whole_names
+from slopewise.results.calibration import Calibration
+from slopewise.results.fit import Fit
+from slopewise.tables.previewing import Preview
+from slopewise.web.choices import Choices
+
+_MOST_LISTED = 40
+_WORD = r""""[^"]*"|'[^']*'|[\w./:=+-]*\w"""
+# For each option that a message may name: the values that it takes, and what each means.
+_ANSWERS: dict[str, tuple[str, dict[str, str]]] = {
+    "dates": ("day-first|month-first", {"day-first": "Day first", "month-first": "Month first"}),
+    "totals": ("skip|keep", {"skip": "Leave it out", "keep": "Fit it as data"}),
+    "decimal": ('"[.,]"', {".": "Decimal point (1.5)", ",": "Decimal comma (1,5)"}),
+    "header-line": (r"\d+", {"0": "There is no header", "": "The header is line {}"}),
+    "missing": (_WORD, {"": "{} means no value"}),
+    "sheet": (r'"[^"]*"', {"": "Read the sheet {}"}),
+    "unit": (r'"[^"]*=[^"]*"|[\w./:+-]+=[\w:/-]+', {"": "Read it as {}"}),
+    "without": (r'"[\d,-]+"|\d+', {"": "Leave out row {}"}),
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    label: str
+    change: dict[str, Any]
+
+
+def answers_to(message: str, choices: Choices) -> Iterator[Offer]:
+    """One for each option, with its value, that the message names."""
+    for option, (values, labels) in _ANSWERS.items():
+        for written in dict.fromkeys(re.findall(rf"--{option}[ =]({values})", message)):
+            value = "".join(shlex.split(written))
+            label = labels.get(value) or labels[""].format(value)
+            yield Offer(label, _setting(option, value, choices))
+
+
+def _setting(option: str, value: str, choices: Choices) -> dict[str, Any]:
+    if option == "unit":
+        name, _, unit = value.partition("=")
+        return {"units": {**choices.units, name: unit}}
+    earlier = choices.lines(option) if option in ("missing", "without") else []
+    joiner = "\n" if option == "missing" else ","
+    return {option.replace("-", "_"): joiner.join([*earlier, value])}
+
+
+def refit_of(result: object) -> Offer | None:
+    if not isinstance(result, Fit | Calibration) or not (remedy := result.remedy):
+        return None
+    change = {"formula": remedy.formula, "without": words.row_ranges(remedy.without_rows)}
+    if isinstance(result, Fit) and result.setting.asks:
+        change["ask"] = "\n".join(result.refit().setting.asks)
+    fit = result.fit if isinstance(result, Calibration) else result
+    return Offer("Refit", change | {"weights": "" if fit.setting.sigma else remedy.weights or ""})
+
+
+def rows_to_put_back(choices: Choices) -> Iterator[Offer]:
+    entries = [entry.strip() for entry in choices.texts.get("without", "").split(",")]
+    for entry in filter(None, entries[:_MOST_LISTED]):
+        rest = ",".join(other for other in entries if other != entry)
+        yield Offer(f"Put back {'row ' * entry.isdecimal()}{entry}", {"without": rest})
+    if len(entries) > 1:
+        yield Offer("Put them all back", {"without": ""})
+
+
+@dataclass(frozen=True)
+class Picker:
+    """The formula that a click on a column gives. What was typed about the others is kept."""
+
+    formula: Formula | None
+
+    @classmethod
+    def of(cls, text: str | None, preview: Preview) -> "Picker":
+        headers = preview.headers
+
+        def spelling(name: str) -> str:
+            return headers.short(headers.find(name))
+
+        numeric = [column.name for column in preview.columns if column.kind in ("number", "time")]
+        if text is None:
+            is_plain = len(numeric) == 2
+            return cls(Formula(Name(numeric[1]), (_term(numeric[0]),)) if is_plain else None)
+        with suppress(SlopewiseError):
+            text = with_whole_names(text, headers.named, headers.__contains__)[0]
+            tree = parse_formula(text, pi="pi" not in headers)
+            taken = set(map(spelling, columns_of(tree.target)))
+            others = [column.name for column in preview.columns if column.name not in taken]
+            return cls(expand(tree, spelling, lambda: others))
+        return cls(None)
+
+    def is_target(self, name: str) -> bool:
+        return bool(self.formula and name in columns_of(self.formula.target))
+
+    def is_feature(self, name: str) -> bool:
+        return bool(self.formula and name in (*self.formula.features, *self.formula.absorbed))
+
+    def with_target(self, name: str) -> str:
+        formula = self._without(name) if self.formula else Formula(Name(name), ())
+        return formula.text if self.is_target(name) else replace(formula, target=Name(name)).text
+
+    def with_feature_toggled(self, name: str) -> str:
+        assert self.formula
+        return (
+            self._without(name) if self.is_feature(name) else self.formula.plus(_term(name))
+        ).text
+
+    def _without(self, name: str) -> Formula:
+        assert self.formula
+        using = (t for t in self.formula.terms if any(name in columns_of(f.base) for f in t))
+        absorbed = tuple(other for other in self.formula.absorbed if other != name)
+        return replace(self.formula.minus(using), absorbed=absorbed)
+
+
+def _term(name: str) -> tuple[Factor]:
+    return (Factor(Name(name)),)

@@ -1,0 +1,51 @@
+"""The page, the command that it shows and the Python that it shows all give one result."""
+
+import html
+import json
+import re
+import runpy
+import shlex
+
+import pytest
+from helpers import EXAMPLES, run_json
+
+from slopewise.teaching.datasets import ANSCOMBE
+
+CASES = [
+    ("trees.csv", {"formula": "log(volume) ~ diameter + height", "without": "3,7-9"}),
+    (
+        "study.csv",
+        {"units": {"hours": "h"}, "level": "0.9", "weights": "1/hours", "ask": "2*hours"},
+    ),
+    ("penguins.csv", {"formula": "bill_depth ~ bill_length", "by": "species", "missing": "-9\n?"}),
+    ("formaldehyde.csv", {"calibrate": "yes", "readings": "A\t0.3\nA=0.31\n0.5"}),
+]
+
+
+def shown(page, name):
+    return html.unescape(re.search(rf'<pre id="{name}">(.*?)</pre>', page, re.S)[1])
+
+
+@pytest.mark.parametrize(("file", "choices"), CASES)
+def test_the_json_is_the_commands_and_pythons(file, choices, server, monkeypatch, write):
+    table = server.upload((EXAMPLES / file).read_bytes(), file)
+    ours = server.job("download", table, choices, file="result.json")
+    page = server.job("result", table, choices)["html"]
+    assert ours == run_json(*shlex.split(shown(page, "command"))[1:], cwd=EXAMPLES)
+    monkeypatch.chdir(EXAMPLES)
+    result = runpy.run_path(write(shown(page, "python"), "shown.py"))["result"]
+    assert ours == json.loads(json.dumps(result.to_dict()))
+
+
+def test_a_live_verdict_keeps_the_rows_numbers(server):
+    pairs = enumerate(zip(*ANSCOMBE["III"].values(), strict=True), 1)
+    points = [{"row": n, "x": x, "y": y, "weight": 1, "count": 1} for n, (x, y) in pairs]
+
+    def verdict(chosen):
+        asked = json.dumps({"x": "a", "y": "b", "points": chosen})
+        return json.loads(server.ask("/verdict", asked)[1])
+
+    assert "row 3 " in verdict(points[1:])["sentence"]
+    added = [*points[:2], *points[3:], points[2] | {"row": None}]
+    assert "row 12 (a new point)" in verdict(added)["sentence"]
+    assert verdict(points[:2])["level"] == "unknown"
