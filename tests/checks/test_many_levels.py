@@ -28,6 +28,7 @@ FAULTS = {
 @pytest.mark.parametrize("kind", FAULTS)
 def test_the_findings_are_those_of_the_full_design(kind, rows, monkeypatch):
     data = FAULTS[kind](*table(rows))
+    monkeypatch.setattr(many_levels, "FEWEST_LEVELS", 50)
     fit = slopewise.fit("y ~ x + g", data)
     monkeypatch.setattr(many_levels, "FEWEST_LEVELS", 1000)
     full = slopewise.fit("y ~ x + g", data)

@@ -13,7 +13,8 @@ from slopewise.model.encoding import Block
 from slopewise.model.model import Model
 from slopewise.tables.columns import Key
 
-FEWEST_LEVELS = 50
+# It is only approximate once rows are reweighted or set aside, so it waits until it is needed.
+FEWEST_LEVELS = 200
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ from slopewise.model.drivers import Base, Category, Driver, Fitted
 
 _SPLINE_SIZES, _ROWS_A_SPLINE_TERM = (3, 4, 6, 9, 14, 24), 3
 _MOST_FEATURES, _FEW_LEVELS, _MOST_LEVELS = 6, 5, 24
+# A slope for each of more levels than this is no refit that anyone could read.
+_MOST_SLOPES = 30
 # A bend that is known of needs less evidence to be still there than to be found.
 _STILL_THERE = 3.0
 # A spline needs a log scale only if the mean lies this many SDs above the median.
@@ -62,7 +64,8 @@ def _of_the_whole(case: Case, factors: list[Factor | None]) -> Iterator[Formula]
     pairs = [tuple(filter(None, factors))] if len(factors) == 2 else []
     if factors == [None]:
         mains = [Factor(base) for base in design.bases]
-        mains = [*mains, *(Category(key).factor(design) for key in design.levels)][:_MOST_FEATURES]
+        few = (key for key, levels in design.levels.items() if len(levels) <= _MOST_SLOPES)
+        mains = [*mains, *(Category(key).factor(design) for key in few)][:_MOST_FEATURES]
         pairs = [(one, other) for n, one in enumerate(mains) for other in mains[n + 1 :]]
     for pair in pairs:
         # Each level then has its own curve, since the spline already holds the straight line.
