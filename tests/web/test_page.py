@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from helpers import EXAMPLES
 from playwright.sync_api import expect
 
 import slopewise
+from slopewise.teaching.datasets import ANSCOMBE
 
 expect.set_options(timeout=30_000)
 MARKUP = "</script><img src=x onerror=window.hit=1>"
@@ -181,7 +183,11 @@ def test_the_explorers_verdict_is_live_and_a_late_one_is_dropped(tab, server):
     for key in ["ArrowRight", *["Shift+ArrowUp"] * 12]:
         page.keyboard.press(key)
     expect(page.locator("#verdict.warning")).to_contain_text("row 8")
-    page.wait_for_load_state("networkidle")
+    page.reload()
+    expect(page.locator("#verdict.warning")).to_contain_text("row 8")
+    expect(page.locator("#start")).to_have_value("Anscombe I")
+    page.focus("#plot")
+    page.keyboard.press("ArrowRight")
     page.route("**/verdict?*", lambda route: held.append(route))
     page.keyboard.press("ArrowDown")
     while not held:
@@ -193,3 +199,29 @@ def test_the_explorers_verdict_is_live_and_a_late_one_is_dropped(tab, server):
     assert page.inner_text("#verdict") == clear
     page.click("#home")
     expect(page.locator("#choose")).to_be_visible()
+
+
+def test_no_click_or_typing_is_lost_however_quick(tab, server):
+    page = tab(server)
+    page.set_input_files("#file", EXAMPLES / "trees.csv")
+    expect(page.locator("#next")).to_contain_text("Choose the target")
+    page.evaluate("['target-3', 'feature-1'].forEach(id => document.getElementById(id).click())")
+    expect_formula(page, "volume ~ diameter")
+    page.fill("#formula", "log(volume) ~ diameter")
+    page.click("#feature-2", delay=300)
+    expect_formula(page, "log(volume) ~ diameter + height")
+
+
+def test_another_sheet_is_a_button_and_starts_afresh(tab, server, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        book.add_worksheet("Notes").write(0, 0, "Read me")
+        for name in ("One", "Two"):
+            pl.DataFrame(ANSCOMBE["I"]).write_excel(book, name)
+    page = tab(server)
+    page.set_input_files("#file", path)
+    page.get_by_role("button", name="One").click()
+    page.click("#tool-rows summary")
+    enter(page, "#without", "3")
+    expect(page.locator("#result .facts")).to_contain_text("10 rows")
+    page.get_by_role("button", name="Two").click()
+    expect(page.locator("#result .facts")).to_contain_text("11 rows")

@@ -49,3 +49,21 @@ def test_a_live_verdict_keeps_the_rows_numbers(server):
     added = [*points[:2], *points[3:], points[2] | {"row": None}]
     assert "row 12 (a new point)" in verdict(added)["sentence"]
     assert verdict(points[:2])["level"] == "unknown"
+
+
+def test_the_command_runs_for_names_that_look_like_formulas(server, write):
+    path = write("A260/A280,% yield\n1,2\n2,3\n3,5\n4,6\n")
+    table = server.upload(path.read_bytes())
+    page = server.job("result", table, {"formula": server.job("columns", table, {})["formula"]})
+    document = run_json(*shlex.split(shown(page["html"], "command"))[1:], cwd=path.parent)
+    assert document["coefficients"][1]["estimate"] == pytest.approx(1.4)
+
+
+def test_pasted_readings_are_replicates_after_a_name_and_a_question_without_one(server):
+    table = server.upload((EXAMPLES / "formaldehyde.csv").read_bytes())
+
+    def calibrated(readings):
+        return server.job("result", table, {"calibrate": "yes", "readings": readings})
+
+    assert "--reading A=0.3 --reading A=0.4" in shown(calibrated("A\t0.3\t0.4")["html"], "command")
+    assert "name or a replicate" in calibrated("0.3\t0.4")["error"]

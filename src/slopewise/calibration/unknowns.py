@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -97,13 +98,14 @@ def _from_values(readings: Any) -> list[Specimen]:
 
 def _floats(values: Any) -> tuple[float, ...]:
     many = isinstance(values, Iterable) and not isinstance(values, str)
-    try:
-        floats = tuple(map(float, values if many else [values]))
-    except (TypeError, ValueError):
-        floats = (math.nan,)
-    if not all(map(math.isfinite, floats)):
-        raise DataError(f"A reading is a number such as 0.52, not {words.quoted(str(values))}.")
-    return floats
+    return tuple(map(_float, values if many else [values]))
+
+
+def _float(value: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if math.isfinite(number := float(value)):
+            return number
+    raise DataError(f"A reading is a number such as 0.52, not {words.quoted(str(value))}.")
 
 
 def _header(source: Source, chosen: str | None, usual: re.Pattern[str]) -> str | None:

@@ -26,7 +26,9 @@ def with_whole_names(
 
     if meant:
         choices = "|".join(map(re.escape, meant))
-        formula = re.sub(rf"(?i)`[^`]*`|(?<![\w.])({choices})(?![\w.])", quote, formula)
+        formula = re.sub(
+            rf"(?i)`[^`]*`|\{{(?:[^}}]|\}}\}})+\}}|(?<![\w.])({choices})(?![\w.])", quote, formula
+        )
     return formula, list(found)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise.errors import DataError, LimitError
 from slopewise.tables.cells import as_text
+from slopewise.tables.columns import Key
 from slopewise.tables.execution.pieces import Piece
 from slopewise.tables.loading import load, typed_cells
 from slopewise.tables.names import Headers
@@ -35,6 +36,8 @@ class Preview:
     rows: int | None
     """None for a large table, of which only the start is read."""
     notes: Sequence[str]
+    doubt: str
+    """Why its rows could not be read as they stand."""
 
     @property
     def unshown(self) -> int:
@@ -43,15 +46,19 @@ class Preview:
 
 def preview_of(source: Source) -> Preview:
     headers = source.usable[:_MOST_COLUMNS]
-    start, rows, notes = source.head(headers), None, source.notes
+    start, rows, notes, doubt = source.head(headers), None, source.notes, ""
     if headers and source.estimated_rows <= _READ_WHOLE:
         # The summary rows are proved by the columns of plain numbers.
-        plain = [header for header in headers if header not in start.receipt.unsettled]
-        wants = {header: Want(header) for header in plain}
-        table = load(source, dict(wants.items()), headers)
-        rows, notes = table.length, table.notes
-        start = table.cells(headers, np.arange(min(HEAD_ROWS, rows)) + 1)
-    return Preview(source.headers, [_column(source, start, h) for h in headers], rows, notes)
+        wants: dict[Key, Want] = {h: Want(h) for h in headers if h not in start.receipt.unsettled}
+        try:
+            table = load(source, wants, headers)
+        except DataError as error:
+            doubt = str(error)
+        else:
+            rows, notes = table.length, table.notes
+            start = table.cells(headers, np.arange(min(HEAD_ROWS, rows)) + 1)
+    columns = [_column(source, start, header) for header in headers if start.receipt.rows]
+    return Preview(source.headers, columns, rows, notes, doubt)
 
 
 def _column(source: Source, start: Piece, header: str) -> ColumnPreview:

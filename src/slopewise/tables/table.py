@@ -233,7 +233,7 @@ def _missing_notes(missing: Mapping[Key, Counter[str]]) -> tuple[str, ...]:
         for key, spelt in missing.items()
         if any(spelt)
     ]
-    return (f"Read as missing: {'; '.join(parts)}. --missing sets the spellings.",) if parts else ()
+    return (f"Read as missing: {'; '.join(parts)}. --missing adds spellings.",) if parts else ()
 
 
 def _chunk(stored: Mapping[Key, str], length: int, piece: Piece) -> Chunk:

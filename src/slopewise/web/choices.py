@@ -9,6 +9,8 @@ from slopewise.errors import DataError
 from slopewise.formula.expressions import braced
 from slopewise.pipeline.request import Request
 from slopewise.shell import command
+from slopewise.tables.sources.grid import is_value
+from slopewise.words import quoted
 
 # No option that names a file or an address is among these, so a page cannot reach one.
 _TEXTS = (
@@ -52,8 +54,16 @@ class Choices:
 
     @property
     def _readings(self) -> list[str]:
-        """Two columns pasted from a sheet are a name and a reading."""
-        return [line.replace("\t", "=") for line in self.lines("readings")]
+        """A row pasted from a sheet is a sample's name and then its readings."""
+        typed = []
+        for name, *values in (line.split("\t") for line in self.lines("readings")):
+            if values and is_value(name):
+                raise DataError(
+                    f"In the readings, {quoted(name)} could be a sample's name or a replicate. "
+                    f"Start the row with a name that has a letter, such as S{name}."
+                )
+            typed += [f"{name}={value}" for value in values if value.strip()] or [name]
+        return typed
 
     @property
     def options(self) -> dict[str, Any]:

@@ -2,13 +2,14 @@
 
 import json
 import secrets
+import shutil
 from collections.abc import Callable
 from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from slopewise import api
+from slopewise import api, words
 from slopewise.errors import FitError, SlopewiseError
 from slopewise.files import write_text
 from slopewise.formula.parser import parse_formula
@@ -16,6 +17,9 @@ from slopewise.pipeline.request import Request
 from slopewise.results.calibration import Calibration
 from slopewise.results.fit import Fit
 from slopewise.results.groups import Groups
+from slopewise.results.predictions import Predictions
+from slopewise.tables.columns import name_of
+from slopewise.tables.names import loosely
 from slopewise.tables.previewing import preview_of
 from slopewise.tables.sources.opening import open_source
 from slopewise.tables.sources.stacked import StackedSource
@@ -23,6 +27,7 @@ from slopewise.teaching.exploring import starts
 from slopewise.views import pages
 from slopewise.web import offers
 from slopewise.web.choices import Choices
+from slopewise.web.picking import Picker
 
 Reply = dict[str, Any]
 Result = Fit | Groups | Calibration
@@ -53,6 +58,10 @@ class Job:
             raise FitError("Choose a table first.")
         return self.table.name
 
+    @property
+    def is_upload(self) -> bool:
+        return bool(self.table and self.table.folder.parent == self.scratch)
+
     def result(self, choices: Choices) -> Result:
         function, keywords = choices.call
         result: Result = getattr(api, function)(choices.formula, self.file, **keywords)
@@ -82,41 +91,66 @@ def _columns(job: Job) -> Reply:
         job.file, stack.names_in_sheet(names) if stack else names, request.file_options
     )
     preview = preview_of(StackedSource(source, stack) if stack else source)
-    picker = offers.Picker.of(choices.formula, preview)
+    picker = typed = Picker.of(choices.formula, preview)
+    for role, name in _picks(job.asked):
+        picker = picker.with_target(name) if role == "target" else picker.with_feature_toggled(name)
+    formula = choices.formula
+    if picker.formula and (picker != typed or not formula):
+        formula = picker.formula.text
+    sheets = [offers.Offer(sheet, {"sheet": sheet}) for sheet in source.sheets]
     context = {"preview": preview, "picker": picker, "answers_to": offers.answers_to}
     return {
-        "html": pages.render("app_columns.html", file=job.file, choices=choices, **context),
+        "html": pages.render(
+            "app_columns.html", file=job.file, choices=choices, sheets=sheets, **context
+        ),
         "names": [column.name for column in preview.columns],
-        "features": picker.formula.features + picker.formula.absorbed if picker.formula else (),
-        "formula": picker.formula and picker.formula.text,
+        "features": picker.features,
+        "formula": formula or "",
+        "ready": bool(picker.features if picker.formula else formula),
     }
 
 
+def _picks(asked: dict[str, Any]) -> list[tuple[str, str]]:
+    """The clicks on columns that the formula does not hold yet."""
+    try:
+        return [(str(role), str(name)) for role, name in asked.get("picks", ())]
+    except (TypeError, ValueError):
+        raise FitError("The page's clicks are malformed. Reload it.") from None
+
+
 def _result(job: Job) -> Reply:
-    choices = job.choices
-    result, before = job.result(choices), None
+    result, pair = job.result(job.choices), []
     if "before" in job.asked:
-        before = job.result(Choices.of(job.asked["before"]))
-    predictions = refusal = None
-    if isinstance(result, Fit):
-        inputs = {getattr(key, "name", key) for key in result.model.design.inputs}
-        choices = replace(choices, at={k: v for k, v in choices.at.items() if k in inputs})
-        try:
-            predictions = result.predict(at=choices.at) if choices.at else None
-        except SlopewiseError as error:
-            refusal = str(error)
+        pair = [_beside(job.result(Choices.of(job.asked["before"]))), _beside(result)]
+    choices, predictions, refusal = _predicted(result, job.choices)
     predicting = predictions is not None
     html = pages.render(
         "app_result.html",
-        pair=[_beside(each) for each in (before, result)] if before else [],
+        pair=pair,
         refit=offers.refit_of(result),
         put_back=list(offers.rows_to_put_back(choices)),
         commands=choices.commands(job.file, predicting=predicting),
         python=choices.python(job.file, predicting=predicting),
         has_model=not isinstance(result, Groups),
+        upload=job.file if job.is_upload else None,
     )
     predicted = pages.render("app_predictions.html", predictions=predictions, refusal=refusal)
     return {"html": html, "report": _report(result), "predictions": predicted}
+
+
+def _predicted(result: Result, choices: Choices) -> tuple[Choices, Predictions | None, str]:
+    """The choices with values only for the fit's own features; the predictions, or why not."""
+    if not isinstance(result, Fit):
+        why = "Predictions are for one plain fit. Turn off Calibrate, or the fit for each level."
+        return choices, None, why * bool(choices.at)
+    inputs = {loosely(name): name for name in map(name_of, result.model.design.inputs)}
+    at = {inputs[loosely(k)]: value for k, value in choices.at.items() if loosely(k) in inputs}
+    if lacking := [name for name in inputs.values() if name not in at]:
+        return choices, None, f"Give a value for {words.listed(lacking)} too." * bool(at)
+    try:
+        return replace(choices, at=at), result.predict(at=at) if at else None, ""
+    except SlopewiseError as error:
+        return choices, None, str(error)
 
 
 def _beside(result: Result) -> dict[str, Any]:
@@ -144,10 +178,13 @@ _WRITERS: dict[str, Callable[[Any, Path], None]] = {
 
 def _download(job: Job) -> Reply:
     name = str(job.asked.get("file"))
-    if name not in _WRITERS or (name == "model.json" and job.choices.by):
+    path = job.scratch / secrets.token_hex(8)
+    if name == "table" and job.is_upload:
+        shutil.copyfile(job.file, path)
+    elif name in _WRITERS and not (name == "model.json" and job.choices.by):
+        _WRITERS[name](job.result(job.choices), path := path.with_suffix(Path(name).suffix))
+    else:
         raise FitError("There is no such download.")
-    path = job.scratch / f"{secrets.token_hex(8)}-{name}"
-    _WRITERS[name](job.result(job.choices), path)
     return {"path": path}
 
 

@@ -3,20 +3,12 @@
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from slopewise import words
-from slopewise.errors import SlopewiseError
-from slopewise.formula.expressions import Name, columns_of
-from slopewise.formula.parser import parse_formula
-from slopewise.formula.terms import Formula, expand
-from slopewise.formula.tree import Factor
-from slopewise.formula.whole_names import with_whole_names
 from slopewise.results.calibration import Calibration
 from slopewise.results.fit import Fit
-from slopewise.tables.previewing import Preview
 from slopewise.web.choices import Choices
 
 _MOST_LISTED = 40
@@ -46,7 +38,8 @@ def answers_to(message: str, choices: Choices) -> Iterator[Offer]:
         for written in dict.fromkeys(re.findall(rf"--{option}[ =]({values})", message)):
             value = "".join(shlex.split(written))
             label = labels.get(value) or labels[""].format(value)
-            yield Offer(label, _setting(option, value, choices))
+            if value not in re.split("[\n,]", choices.texts.get(option, "")):
+                yield Offer(label, _setting(option, value, choices))
 
 
 def _setting(option: str, value: str, choices: Choices) -> dict[str, Any]:
@@ -75,55 +68,3 @@ def rows_to_put_back(choices: Choices) -> Iterator[Offer]:
         yield Offer(f"Put back {'row ' * entry.isdecimal()}{entry}", {"without": rest})
     if len(entries) > 1:
         yield Offer("Put them all back", {"without": ""})
-
-
-@dataclass(frozen=True)
-class Picker:
-    """The formula that a click on a column gives. What was typed about the others is kept."""
-
-    formula: Formula | None
-
-    @classmethod
-    def of(cls, text: str | None, preview: Preview) -> "Picker":
-        headers = preview.headers
-
-        def spelling(name: str) -> str:
-            return headers.short(headers.find(name))
-
-        numeric = [column.name for column in preview.columns if column.kind in ("number", "time")]
-        if text is None:
-            is_plain = len(numeric) == 2
-            return cls(Formula(Name(numeric[1]), (_term(numeric[0]),)) if is_plain else None)
-        with suppress(SlopewiseError):
-            text = with_whole_names(text, headers.named, headers.__contains__)[0]
-            tree = parse_formula(text, pi="pi" not in headers)
-            taken = set(map(spelling, columns_of(tree.target)))
-            others = [column.name for column in preview.columns if column.name not in taken]
-            return cls(expand(tree, spelling, lambda: others))
-        return cls(None)
-
-    def is_target(self, name: str) -> bool:
-        return bool(self.formula and name in columns_of(self.formula.target))
-
-    def is_feature(self, name: str) -> bool:
-        return bool(self.formula and name in (*self.formula.features, *self.formula.absorbed))
-
-    def with_target(self, name: str) -> str:
-        formula = self._without(name) if self.formula else Formula(Name(name), ())
-        return formula.text if self.is_target(name) else replace(formula, target=Name(name)).text
-
-    def with_feature_toggled(self, name: str) -> str:
-        assert self.formula
-        return (
-            self._without(name) if self.is_feature(name) else self.formula.plus(_term(name))
-        ).text
-
-    def _without(self, name: str) -> Formula:
-        assert self.formula
-        using = (t for t in self.formula.terms if any(name in columns_of(f.base) for f in t))
-        absorbed = tuple(other for other in self.formula.absorbed if other != name)
-        return replace(self.formula.minus(using), absorbed=absorbed)
-
-
-def _term(name: str) -> tuple[Factor]:
-    return (Factor(Name(name)),)

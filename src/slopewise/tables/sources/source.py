@@ -44,6 +44,8 @@ class Source(ABC):
     units: Mapping[str, str] = {}
     """Units from a units row or from the data's own type, by header."""
     estimated_rows: int = 0
+    sheets: Sequence[str] = ()
+    """The others that a workbook has."""
 
     @abstractmethod
     def head(self, headers: Sequence[str]) -> Piece:

@@ -45,7 +45,8 @@ class WorkbookSource(Source):
         self.preamble, self._layout = layout.preamble, layout
         self._rows, self.dialect = in_one_notation(self._rows, options)
         self.estimated_rows = len(self._rows) - layout.body
-        several = len(book.sheet_names) > 1 and options.sheet is None
+        self.sheets = [other for other in book.sheet_names if other != title]
+        several = self.sheets and options.sheet is None
         chosen = [f"Read the sheet {quoted(title)}; --sheet chooses another."] if several else []
         self.notes = [*chosen, *layout.notes]
         if merged:

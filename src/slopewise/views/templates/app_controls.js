@@ -2,7 +2,7 @@
 const CLICKS = {
   browse: () => byId("file").click(),
   back: undo,
-  unrefit: () => choose(Object.fromEntries(Object.keys(work().choices).map((name) => [name, work().before[name] ?? ""]))),
+  unrefit: () => begin(work().table, work().before),
   cancel,
   again: refresh,
   "leave-out": () => choose({ without: [work().choices.without, byId("picked").dataset.row].filter(Boolean).join(",") }),
@@ -19,7 +19,8 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
   if (button.dataset.choose) choose(JSON.parse(button.dataset.choose), { refit: "refit" in button.dataset });
-  else if (button.dataset.file) download(button.dataset.file);
+  else if (button.dataset.pick) pick(JSON.parse(button.dataset.pick));
+  else if (button.dataset.file) download(button.dataset);
   else CLICKS[button.id]?.();
 });
 

@@ -15,17 +15,31 @@ function fillFields(spared) {
   }
 }
 
-function showChoices() {
+function showLink() {
   const { table, choices } = work();
-  byId("work").hidden = !table;
-  byId("back").disabled = past.length < 2;
   byId("explore").href = addressOf("explorer", { work: JSON.stringify({ table, choices }) });
+}
+
+function showChoices() {
+  byId("work").hidden = !work().table;
+  byId("back").disabled = past.length < 2;
+  showLink();
   byId("result").ariaBusy = byId("predictions").ariaBusy = "true";
   byId("picked").hidden = true;
   fillFields();
   // A choice that changes the result is never hidden in a closed drawer.
   for (const field of fields()) if (valueFor(field) && field.closest("#tools")) field.closest("details").open = true;
 }
+
+// A button that is replaced between press and release gets no click, so answers wait for the release.
+let pressed = null;
+const released = () => pressed;
+addEventListener("pointerdown", () => {
+  pressed = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, 1000);  // A menu that opens swallows the release.
+  });
+});
 
 // What had the focus keeps it, with whatever was being typed.
 function replacing(holder, ...nodes) {
@@ -37,7 +51,7 @@ function replacing(holder, ...nodes) {
   successor.focus({ preventScroll: true });
 }
 
-function showColumns({ html, error, names = [], features = [], formula }) {
+function showColumns({ html, error, names = [], features = [] }) {
   const [wasOpen, scrolled] = [byId("table")?.open ?? true, byId("table")?.querySelector(".columns").scrollTop ?? 0];
   if (!html) throw new Error(error);
   replacing(byId("columns"), ...parsed(html).body.childNodes);
@@ -47,7 +61,7 @@ function showColumns({ html, error, names = [], features = [], formula }) {
   }
   replacing(byId("at"), ...features.map(valueField));
   fillFields(document.activeElement.matches("input, textarea") ? document.activeElement : null);
-  if (formula && !work().choices.formula && document.activeElement !== byId("formula")) byId("formula").value = formula;
+  showLink();
 }
 
 function valueField(name, place) {
