@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, special, stats
 
 from slopewise.checks.search.chance import log_choices, surprise
-from slopewise.checks.search.scene import Trial
+from slopewise.checks.search.least_squares import Trial
 
 
 @pytest.mark.parametrize(("gain", "terms", "df"), [(3.0, 1, 9), (20.0, 4, 30), (0.5, 3, 2000)])

@@ -11,7 +11,7 @@ from slopewise import special
 from slopewise.arrays import Array, middle
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.scatter import Scatter, content_keys
-from slopewise.checks.search.scene import Trial
+from slopewise.checks.search.least_squares import Trial
 from slopewise.errors import SlopewiseError
 from slopewise.tables.columns import Column
 

@@ -13,8 +13,9 @@ from slopewise.checks.finding import Evidence, Level, Refit, Unchecked
 from slopewise.checks.rules.restating import MOST_LEVELS, SAME_RANKS, restates
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import surprise
+from slopewise.checks.search.least_squares import Trial
 from slopewise.checks.search.rule import Rule
-from slopewise.checks.search.scene import Scene, Trial, nested_gains
+from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.errors import DataError, SlopewiseError
 from slopewise.formula.expressions import Name
 from slopewise.formula.tree import Factor

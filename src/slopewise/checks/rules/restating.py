@@ -4,7 +4,8 @@ import numpy as np
 
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
-from slopewise.checks.search.scene import Scene, Trial, mid_ranks
+from slopewise.checks.search.least_squares import Trial
+from slopewise.checks.search.scene import Scene, mid_ranks
 from slopewise.tables.columns import Column
 
 # A column restates another when their ranks agree this closely, or the model explains this much.

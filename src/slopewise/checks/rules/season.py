@@ -15,8 +15,9 @@ from slopewise.checks.rules.curve.cures import as_levels
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
+from slopewise.checks.search.least_squares import Trial
 from slopewise.checks.search.rule import Mending, Rival, Rule, Step
-from slopewise.checks.search.scene import Cause, Scene, Trial, nested_gains
+from slopewise.checks.search.scene import Cause, Scene, nested_gains
 from slopewise.checks.timeline import FEWEST_ROWS
 from slopewise.formula.expressions import Name
 from slopewise.formula.tree import Factor, Season

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from slopewise.arrays import Array, Runs, column_squares, inverse_of, row_squares
+from slopewise.arrays import Array, Runs, column_squares, row_squares
 from slopewise.caching import cached_property, once_each
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
 from slopewise.checks.scatter import content_keys
+from slopewise.checks.search.least_squares import Trial
 from slopewise.checks.search.ranking import Ranking
 from slopewise.formula.expressions import columns_of, inverted
 from slopewise.inference.index import order_of
@@ -24,8 +25,6 @@ from slopewise.model.model import Model
 from slopewise.model.sample import SAMPLE_ROWS
 from slopewise.tables.columns import Key
 
-# Keeps a fit defined where its rows lack a level, by holding that part at the full fit.
-RIDGE = 1e-11
 _SWEEPS, _MOST_SWEEPS = 4, 30
 _SETTLED, _EMPTY = 1e-3, 1e-9
 _BY_ROW = ("numbers", "columns", "target", "root", "places", "times")
@@ -202,7 +201,7 @@ class Scene:
         return self.whiten(self.columns), self.whiten(self.target)
 
     @cached_property
-    def fit(self) -> "Trial":
+    def fit(self) -> Trial:
         return Trial(*self.whitened)
 
     @property
@@ -253,50 +252,6 @@ class Scene:
             base, raw * (abs(raw) > 1e-7 * axis.size(self.ruler.scales[self.row_of(driver)]))
         )
         return None if value is None else Value(columns_of(base)[0], float(value))
-
-
-class Trial:
-    """A least-squares fit to whitened columns, which are stored one to a row."""
-
-    def __init__(
-        self, columns: Array, target: Array, weights: Array | None = None, gram: Array | None = None
-    ) -> None:
-        if gram is None:
-            scaled = columns if weights is None else columns * np.sqrt(weights)
-            gram = scaled @ scaled.T
-        self._given = columns, target, gram
-        ridge = RIDGE * (gram.diagonal() if weights is None else row_squares(columns)) + 1e-100
-        self._inverse = inverse_of(np.linalg.cholesky(gram + np.diag(ridge)).T).T
-        self.basis = self._inverse @ columns
-        self._along = self.basis @ (target if weights is None else target * weights)
-        self.residuals = target - self._along @ self.basis
-        if weights is None:
-            self.squares, rows = float(self.residuals @ self.residuals), len(target)
-        else:
-            # A second round takes out what the ridge left of a very wild row's pull.
-            again = self.basis @ (self.residuals * weights)
-            self.residuals, self._along = self.residuals - again @ self.basis, self._along + again
-            self.squares, rows = float(np.square(self.residuals) @ weights), weights.sum()
-        # The leverages add up to the number of columns, less what the ridge holds.
-        self.df = round(rows - len(gram) + float((np.square(self._inverse) @ ridge).sum()))
-
-    def without(self, chosen: Array) -> "Trial":
-        """Of an unweighted fit. The chosen rows keep their residuals, from the others' fit."""
-        columns, target, gram = self._given
-        dropped = columns.compress(chosen, axis=1)
-        return Trial(columns, target, ~chosen * 1.0, gram - dropped @ dropped.T)
-
-    @cached_property
-    def leverage(self) -> Array:
-        return column_squares(self.basis)
-
-    @property
-    def coefficients(self) -> Array:
-        return np.asarray(self._along @ self._inverse)
-
-    @property
-    def noise(self) -> float:
-        return math.sqrt(self.squares / max(self.df, 1))
 
 
 class Cause(Protocol):

@@ -12,7 +12,7 @@ from slopewise.arrays import Array, Runs
 from slopewise.caching import cached_property
 from slopewise.checks.case import Case
 from slopewise.checks.search.chance import surprise
-from slopewise.checks.search.scene import Trial
+from slopewise.checks.search.least_squares import Trial
 from slopewise.errors import SlopewiseError
 from slopewise.inference.index import Index, groups_of
 from slopewise.model.level_sums import LevelSums, add_each

@@ -6,7 +6,8 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Phrase
 from slopewise.checks.rules.curve.bends import Bend
-from slopewise.checks.search.scene import Scene, Trial, nested_gains
+from slopewise.checks.search.least_squares import Trial
+from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.model.drivers import Base, Category, Fitted
 
 _ROWS_A_STRETCH, _MOST_STRETCHES = 4, 24

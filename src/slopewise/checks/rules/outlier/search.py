@@ -11,7 +11,8 @@ from slopewise import special
 from slopewise.arrays import Array, middle, quantiles
 from slopewise.checks.search.chance import is_few, log_choices, needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
-from slopewise.checks.search.scene import RIDGE, Cause, Scene, Trial
+from slopewise.checks.search.least_squares import RIDGE, Trial
+from slopewise.checks.search.scene import Cause, Scene
 
 # Rows matter when they inflate the residual SD by this factor or move the fit by this share of
 # it, and stand clear of the rest. A tail that merely thins out has to do more.
