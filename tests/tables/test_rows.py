@@ -266,3 +266,15 @@ def test_a_long_row_is_not_hidden_by_a_short_one_in_the_same_part(remark, write)
     lines[3001] = lines[3001].removesuffix(",1")
     with pytest.raises(slopewise.DataError, match=r"Row 3001 .* has 5 cells but the header has 4"):
         slopewise.fit("y ~ x", write("\n".join(["x,y,remark,z", *lines])), checks=False)
+
+
+@pytest.mark.parametrize("cell", ["{}", "{} ± 0.1"])
+def test_a_model_predicts_its_own_file_with_a_plus_or_minus(cell, write):
+    xy = points(21)
+    rows = [["id", "x", "y"], *([f"s{n}", cell.format(x), y] for n, (x, y) in enumerate(xy))]
+    rows += [["Mean ± SD", *(f"{column.mean():.2f} ± {column.std():.2f}" for column in xy.T)]]
+    path = write(as_csv(rows))
+    predictions = slopewise.fit("y ~ x", path).predict(path)
+    expected = np.polyval(np.polyfit(*xy.T, 1), [*xy[:, 0], xy[:, 0].mean().round(2)])
+    assert predictions.estimates == pytest.approx(expected)
+    assert "only the value" in " ".join(predictions.notes)

@@ -104,6 +104,8 @@ def test_predict_ask_group_calibrate_and_download(tab, server):
     page.click("#tool-predict summary")
     enter(page, "#at-1", "8")
     expect(page.locator("#predictions")).to_contain_text("105")
+    enter(page, "#at-1", "1..8")
+    expect(page.locator("#predictions tbody tr")).to_have_count(8)
     page.click("#tool-ask summary")
     enter(page, "#ask", "2*hours")
     expect(page.locator("#result")).to_contain_text("You asked")

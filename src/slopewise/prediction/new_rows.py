@@ -1,6 +1,8 @@
 """New rows, read as the fitted ones were: their marks, missing codes, levels and units."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import dropwhile
 from typing import Any
 
@@ -16,6 +18,8 @@ from slopewise.tables.loading import converted, load
 from slopewise.tables.names import Headers
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.opening import open_source
+from slopewise.tables.sources.plus_minus import PlusMinusSource
+from slopewise.tables.sources.source import Source
 from slopewise.tables.table import TypedTable
 from slopewise.tables.typing.notation import Want
 from slopewise.units.changes import Change, change_of
@@ -60,7 +64,21 @@ def new_table(
     }
     if not wants:
         wants = {"": Want(source.headers.names[0], as_category=True, most_levels=10**6)}
-    return in_fitted_units(result, load(source, wants, every_row=True))
+    return in_fitted_units(result, _every_row(source, wants))
+
+
+def _every_row(source: Source, wants: Mapping[Key, Want]) -> TypedTable:
+    """As in a fit, cells with a ± are looked for only once text is met."""
+    try:
+        return load(source, wants, every_row=True)
+    except DataError:
+        numeric = [want.header for want in wants.values() if want.is_fitted_number]
+        with suppress(DataError):
+            table = load(PlusMinusSource(source, numeric), wants, every_row=True)
+            return replace(
+                table, notes=(*table.notes, "Of a cell with a ±, only the value is used.")
+            )
+        raise
 
 
 def as_fitted(result: Result, options: ReadOptions) -> ReadOptions:

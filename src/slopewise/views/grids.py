@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from slopewise import words
@@ -13,13 +14,11 @@ from slopewise.pipeline.result import Result
 from slopewise.views.grid import Grid
 
 if TYPE_CHECKING:
-    from itertools import islice
-
     from slopewise.calibration.calibrating import Calibrated
     from slopewise.pipeline.group_pairs import GroupPairs
     from slopewise.pipeline.grouping import Grouped
-from slopewise.prediction.comparing import Ranking
-from slopewise.prediction.predictions import Forecast
+    from slopewise.prediction.comparing import Ranking
+    from slopewise.prediction.predictions import Forecast
 
 NONE = "-"
 FLAG_KEY = (
