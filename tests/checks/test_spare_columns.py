@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import slopewise
-from slopewise.checks.rules.clustering.suspects import numbered_in_order
+from slopewise.checks.search.ranking import numbered_in_order
 
 
 @pytest.mark.parametrize("values", [[3, -1, 3, 7], [0.5, 0.25, 0.5, 2], [1e300, 0, 1e300, 5]])

@@ -6,7 +6,7 @@ from helpers import EXAMPLES, mixed_table, run
 from real_tables import table
 
 import slopewise
-from slopewise.figures.teaching_panels import forecast_panel
+from slopewise.figures.forecast_panels import forecast_panel
 
 FOUR, STUDY, FLATS = (EXAMPLES / f"{name}.csv" for name in ("four", "study", "flats"))
 

@@ -10,7 +10,7 @@ from slopewise.arrays import Array
 from slopewise.calibration.calibrating import Calibrated
 from slopewise.calibration.readings import as_target
 from slopewise.figures.feature_axis import FeatureAxis
-from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
+from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of, guide_at
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.slices import curve
 from slopewise.narrative.quantities import target_unit
@@ -121,7 +121,7 @@ def recovery_panel(calibrated: Calibrated) -> list[Panel]:
     y = np.array([standard.relative_error for standard in standards], dtype=np.float64) * 100
     failed = np.array([standard.within_tolerance is False for standard in standards])
     limit = 100 * calibrated.tolerance
-    guides = tuple(Line("guide", ends_of(x), np.full(2, level)) for level in (-limit, 0, limit))
+    guides = tuple(guide_at(level, x) for level in (-limit, 0, limit))
     title = f"{failed.sum()} of {len(x)} standards miss" if failed.any() else "Every standard meets"
     title += f" the tolerance of {words.percent(calibrated.tolerance)}"
     across = Scale(calibrated.feature_label, log=_is_wide(x))

@@ -8,7 +8,7 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Evidence
 from slopewise.figures.data_panels import MOST_COLOURS
-from slopewise.figures.panel import Line, Panel, Scale, ends_of
+from slopewise.figures.panel import Line, Panel, Scale, ends_of, guide_at
 from slopewise.figures.plotting import Plotted
 from slopewise.tables.columns import AsCategory, AsGroups, name_of
 from slopewise.tables.seasons import levels_of, season_codes
@@ -25,7 +25,7 @@ def _means(codes: Array, values: Array) -> tuple[Array, Array]:
 def _columns_panel(plotted: Plotted, places: Array, across: Scale, each: str) -> Panel:
     y = plotted.weighted_residuals
     x = places + plotted.jitter * bool(across.levels)
-    lines = Line("guide", ends_of(x), np.zeros(2)), Line("smooth", *_means(places, y))
+    lines = guide_at(0, x), Line("smooth", *_means(places, y))
     caption = f"The line joins the mean residual of each {each}."
     return Panel("", across, plotted.residual_scale, plotted.points, x, y, lines, caption=caption)
 
@@ -56,7 +56,7 @@ def _neighbours_panel(plotted: Plotted, name: str, codes: Array) -> Panel:
     earlier, later = rows[:-1][follows], rows[1:][follows]
     x, y, up = residuals[earlier], residuals[later], plotted.residual_scale
     across = Scale(f"{up.label} of the row before, in the same {name}")
-    lines = Line("guide", ends_of(residuals), np.zeros(2)), *_straight(x, y, Line("smooth", x, y))
+    lines = guide_at(0, residuals), *_straight(x, y, Line("smooth", x, y))
     caption = "Independent rows would show no slope."
     return Panel("", across, up, plotted.points.at(later), x, y, lines, caption=caption)
 
@@ -72,7 +72,7 @@ def _copies_panel(plotted: Plotted) -> Panel:
     cells = np.column_stack([chunk.values[key] for key in (*design.numeric, *design.inputs)])
     _, owners, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
     rows, y = plotted.points.rows, counts[owners.ravel()].astype(np.float64)
-    once = Line("guide", ends_of(rows), np.ones(2), "no copy")
+    once = guide_at(1, rows, "no copy")
     up = Scale("identical rows" + " in the sample" * (not plotted.case.sample.complete))
     return Panel("", Scale("row"), up, plotted.points, rows, y, (once,))
 
@@ -94,7 +94,7 @@ def interaction_panel(plotted: Plotted, found: Evidence) -> Panel | None:
         return None
     (x, across), (split, by) = map(plotted.term, found.terms[:2])
     groups, y = _parts(split, by), plotted.weighted_residuals
-    lines = [Line("guide", ends_of(x), np.zeros(2))]
+    lines = [guide_at(0, x)]
     for name in dict.fromkeys(groups[split.argsort()].tolist()):
         own, style = groups == name, Line("group", x, y, name)
         if across.levels:

@@ -112,6 +112,11 @@ def ends_of(values: Array) -> Array:
     return np.array([values.min(), values.max()])
 
 
+def guide_at(level: float, across: Array, name: str = "") -> Line:
+    """A level line that spans these places."""
+    return Line("guide", ends_of(across), np.full(2, float(level)), name)
+
+
 def smoothed(x: Array, y: Array) -> tuple[Line, ...]:
     """A local straight line with Gaussian weights, which widen where the data are thin."""
     known = np.isfinite(x) & np.isfinite(y)

@@ -19,6 +19,7 @@ from slopewise.figures import (
     value_panels,
 )
 from slopewise.figures.curve_panels import curve_panels
+from slopewise.figures.held_fixed_panels import held_fixed_panel
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.real_units import in_real_units
@@ -63,7 +64,7 @@ def _as_fitted(plotted: Plotted, kind: str) -> list[Panel]:
     if kind == "held-fixed":
         in_focus = {result.model.design.columns[place].name for place in focused(result.model)}
         terms = sorted(_plain_terms(plotted), key=lambda term: term not in in_focus)
-        return [teaching_panels.held_fixed_panel(plotted, t) for t in terms[: len(features) > 1]]
+        return [held_fixed_panel(plotted, t) for t in terms[: len(features) > 1]]
     if kind == "added-variable":
         terms = _plain_terms(plotted)[:2]
         return [p for term in terms for p in data_panels.added_variable_panels(plotted, term)]

@@ -10,7 +10,7 @@ from slopewise.checks.remedy.misses import misses_from
 from slopewise.figures import data_panels
 from slopewise.figures.adjusting import Adjustment
 from slopewise.figures.feature_axis import FeatureAxis
-from slopewise.figures.panel import Line, Panel, ends_of
+from slopewise.figures.panel import Line, Panel, ends_of, guide_at
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.slices import curve
 from slopewise.formula.expressions import Name, columns_of, evaluate, inverted, logged
@@ -114,7 +114,7 @@ def misses_panel(plotted: Plotted, found: Evidence) -> Panel | None:
         return None  # The refit has no value in some rows.
     x, across = plotted.observed - y, plotted.target_scale("the refit's ")
     up = plotted.miss_scale("miss in ")
-    zero = Line("guide", ends_of(x), np.zeros(2))
+    zero = guide_at(0, x)
     caption = f"Refit: {_changes(plotted, found, refit)}."
     return Panel("", across, up, plotted.points, x, y, (zero,), caption=caption)
 

@@ -9,7 +9,7 @@ from slopewise.arrays import Array
 from slopewise.checks.case import name_rows
 from slopewise.checks.finding import Evidence, Remainder
 from slopewise.checks.rules import rule_for
-from slopewise.figures.panel import Line, Panel, Points, Scale, ends_of, smoothed
+from slopewise.figures.panel import Line, Panel, Points, Scale, ends_of, guide_at, smoothed
 from slopewise.figures.plotting import Plotted
 from slopewise.pipeline.result import Result
 
@@ -38,7 +38,7 @@ def residual_panel(plotted: Plotted, term: str = "") -> Panel:
 
 
 def _zero_line(x: Array, across: Scale) -> Line:
-    return Line("guide", ends_of(x) + (np.array([-0.3, 0.3]) if across.levels else 0), np.zeros(2))
+    return guide_at(0, ends_of(x) + (np.array([-0.3, 0.3]) if across.levels else 0))
 
 
 def _trend(points: Points, x: Array, y: Array, across: Scale) -> list[Line]:
@@ -104,7 +104,7 @@ def leverage_panel(plotted: Plotted) -> Panel:
     title = f"The highest leverage is {words.number(leverage.max(), 2)}"
     if np.isclose(leverage, leverage.max()).sum() == 1:
         title += f", in row {highest}"
-    zero = Line("guide", np.array([0, leverage.max()]), np.zeros(2))
+    zero = guide_at(0, np.array([0, leverage.max()]))
     across = Scale("leverage (how unusual a row's features are)")
     up, y = plotted.residual_scale, plotted.weighted_residuals
     return Panel(title, across, up, plotted.points, leverage, y, (zero,))

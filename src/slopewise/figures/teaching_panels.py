@@ -8,15 +8,12 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.figures.data_panels import data_panel
-from slopewise.figures.forecast_panels import forecast_panel
-from slopewise.figures.held_fixed_panels import held_fixed_panel
 from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of, on_shared_axes
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.real_units import in_real_units
 from slopewise.figures.slices import curve
 from slopewise.pipeline.result import Result
 
-__all__ = ["forecast_panel", "held_fixed_panel", "moved_panel", "quartet_panels", "squares_panels"]
 MOST_SQUARES = 60
 
 

@@ -8,7 +8,7 @@ from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Evidence, Value, parts_of
 from slopewise.figures.data_panels import data_panel, drawable
-from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of
+from slopewise.figures.panel import Line, Mark, Panel, Scale, ends_of, guide_at
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.real_units import LoggedScale
 from slopewise.figures.refit_panels import refit_panel
@@ -20,7 +20,7 @@ from slopewise.units.changes import change_of
 def _with_levels(plotted: Plotted, levels: Array, caption: str) -> Panel:
     panel = data_panel(plotted)
     span = ends_of(np.concatenate([panel.x, *(line.x for line in panel.lines)]))
-    guides = (Line("guide", span, np.full(2, level)) for level in levels)
+    guides = (guide_at(level, span) for level in levels)
     return replace(panel, lines=(*panel.lines, *guides), bands=(), caption=caption)
 
 
@@ -30,7 +30,7 @@ def pile_panel(plotted: Plotted, found: Evidence) -> Panel:
     y, up = plotted.along(name)
     shares = 100 * plotted.shares_below(y)
     piles = [part.value for part in parts_of(found.phrase) if isinstance(part, Value)]
-    guides = tuple(Line("guide", np.array([0, 100.0]), np.full(2, value)) for value in piles)
+    guides = tuple(guide_at(value, np.array([0, 100.0])) for value in piles)
     caption = f"The flat stretch is the rows at {words.listed(map(words.number, piles))}."
     across = Scale(f"share of the rows, in order of {name} (%)")
     return Panel("", across, up, plotted.points, shares, y, guides, caption=caption)
@@ -67,7 +67,7 @@ def error_bars_panel(plotted: Plotted) -> Panel:
     shape = drawable(plotted.result.model)
     x, across = plotted.on_own_scale(shape[0] if shape else "")
     up = plotted.miss_scale("residual of ")
-    zero = Line("guide", ends_of(x), np.zeros(2))
+    zero = guide_at(0, x)
     caption = "If the bars were right, about two in three would cross zero."
     panel = Panel("", across, up, plotted.points, x, plotted.residuals, (zero,))
     return replace(panel, error_bars=plotted.error_bars, caption=caption)

@@ -107,6 +107,10 @@ class Material:
         return target_unit(self.line.fit.model.design) or ""
 
     @cached_property
+    def plotted(self) -> Plotted:
+        return Plotted(self.line.fit)
+
+    @cached_property
     def several(self) -> Example:
         return examples.held_fixed(self.line, self.whole)
 
@@ -164,7 +168,7 @@ class Material:
     @cached_property
     def inside(self) -> float:
         """The value in the data that is nearest the middle of their range."""
-        x = Plotted(self.line.fit).values(self.line.x)
+        x = self.plotted.values(self.line.x)
         return float(x[np.abs(x - (x.min() + x.max()) / 2).argmin()])
 
     @cached_property
@@ -194,7 +198,7 @@ class Material:
     @property
     def unlike_the_data(self) -> str:
         """Says so where the line has crossed zero beyond data that never do."""
-        y, predicted = Plotted(self.line.fit).observed, self.sums.beyond.answer.value
+        y, predicted = self.plotted.observed, self.sums.beyond.answer.value
         if not predicted or np.any(y * np.sign(float(predicted)) >= 0):
             return ""
         its, theirs = ("negative", "positive")[:: 1 if predicted < 0 else -1]
@@ -213,7 +217,7 @@ class Material:
 
     @cached_property
     def sums(self) -> LineSums:
-        (intercept, slope), plotted = self._estimates, Plotted(self.line.fit)
+        (intercept, slope), plotted = self._estimates, self.plotted
         misses = np.abs(plotted.residuals)
         row = (misses >= misses.mean()).argmax()
         places = self.inside, self.beyond, plotted.values(self.line.x)[row]

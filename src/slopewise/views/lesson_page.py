@@ -3,6 +3,8 @@
 from slopewise.figures import teaching_panels
 from slopewise.figures.adjusting import with_sign_flipped
 from slopewise.figures.data_panels import data_panel
+from slopewise.figures.forecast_panels import forecast_panel
+from slopewise.figures.held_fixed_panels import held_fixed_panel
 from slopewise.figures.panel import Panel
 from slopewise.figures.plotting import Plotted
 from slopewise.figures.residual_panels import residual_panel
@@ -17,17 +19,15 @@ from slopewise.words import listed
 
 
 def _figures(material: Material) -> dict[str, list[Panel]]:
-    line = Plotted(material.line.fit)
+    line = material.plotted
     figures = {
         "line": [data_panel(line)],
-        "held": [
-            teaching_panels.held_fixed_panel(Plotted(material.several.fit), material.gap.term)
-        ],
+        "held": [held_fixed_panel(Plotted(material.several.fit), material.gap.term)],
         "squares": teaching_panels.squares_panels(Plotted(material.by_hand.fit)),
         "residuals": [residual_panel(line, material.line.x)],
         "moved": [teaching_panels.moved_panel(material.four.fit, material.moved.fit)],
         "quartet": teaching_panels.quartet_panels(material.quartet),
-        "beyond": [teaching_panels.forecast_panel(material.line.fit, [material.beyond])],
+        "beyond": [forecast_panel(material.line.fit, [material.beyond])],
     }
     if material.flip:
         return {name: list(map(with_sign_flipped, panels)) for name, panels in figures.items()}

@@ -172,10 +172,8 @@ def _by_rows_present(case: Case, scene: Scene) -> tuple[dict[bytes, list[Spare]]
 
 def _promising(scene: Scene, spares: list[Spare], watch: Watch) -> list[Spare]:
     """Without those of one column that gain too little, or move no coefficient far enough."""
-    fit, singles = (
-        scene.fit,
-        [s for s in spares if s.column.kind != "category" or s.column.size < 3],
-    )
+    fit = scene.fit
+    singles = [s for s in spares if s.column.kind != "category" or s.column.size < 3]
     added = {spare.name: column for spare in singles for column in spare.added()}
     if len(added) < 2 or fit.df != len(scene) - len(scene.columns) or not fit.squares:
         return spares
@@ -185,7 +183,7 @@ def _promising(scene: Scene, spares: list[Spare], watch: Watch) -> list[Spare]:
     products = columns @ fit.residuals
     slopes = products / (row_squares(columns) + 1e-100)
     # The omitted-variable identity: a column's own slope, times its slopes on the others.
-    links = np.linalg.solve(fit.basis @ scene.whiten(scene.columns).T, along.T)
+    links = np.linalg.solve(fit.basis @ scene.whitened[0].T, along.T)
     moves = np.abs(watch.loadings @ links[: watch.rank] * slopes)
     far = (_LEEWAY * CHANGE * np.abs(watch.under(fit)) <= moves.T).any(axis=1)
     sure = surprise(slopes * products, 1, fit.squares, scene.df) >= _LEEWAY * watch.needed

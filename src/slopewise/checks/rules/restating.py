@@ -5,7 +5,8 @@ import numpy as np
 from slopewise.arrays import Array
 from slopewise.checks.case import Case
 from slopewise.checks.search.least_squares import Trial
-from slopewise.checks.search.scene import Scene, mid_ranks
+from slopewise.checks.search.ranking import centred_ranks
+from slopewise.checks.search.scene import Scene
 from slopewise.tables.columns import Column
 
 # A column restates another when their ranks agree this closely, or the model explains this much.
@@ -42,13 +43,13 @@ def restates(case: Case, scene: Scene, column: Column, values: Array, wider: Tri
     ):
         return True
     features = scene.ranks[: len(case.model.design.bases)]
-    ranks = np.array([*(mid_ranks(np.sort(v), v) for v in (values, target)), *features])
+    ranks = np.array([centred_ranks(values), centred_ranks(target), *features])
     ranks -= ranks.mean(axis=1, keepdims=True)
     sizes = np.hypot.reduce(ranks, axis=1) + 1e-100
     if (np.abs(ranks[1:] @ ranks[0]) >= SAME_RANKS * sizes[1:] * sizes[0]).any():
         return True
     centred = scene.whiten(values - values.mean())
-    left = Trial(scene.whiten(scene.columns), centred).squares
+    left = Trial(scene.whitened[0], centred).squares
     return left < (1 - EXPLAINED) * float(centred @ centred)
 
 

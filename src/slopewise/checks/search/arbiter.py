@@ -1,6 +1,6 @@
 """Which rules have something to report, once symptoms are set aside."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,7 +29,6 @@ class Arbiter:
     precedences: Sequence[Precedence]
     _facts: dict[str, Any] = field(default_factory=dict, init=False)
     _remedied: dict[int, Competition] = field(default_factory=dict, init=False)
-    _rows: dict[object, Array] = field(default_factory=dict, init=False)
 
     @cached_property
     def unchecked(self) -> dict[str, str]:
@@ -64,12 +63,6 @@ class Arbiter:
                 facts = rule.detect(self) if rule.detect else rule.rival and self.search.found(kind)
             self._facts[kind] = facts
         return self._facts[kind]
-
-    def rows(self, find: Callable[["Arbiter"], Array]) -> Array:
-        """Rows that may take a pass over the table to find, and so are kept."""
-        if find not in self._rows:
-            self._rows[find] = find(self)
-        return self._rows[find]
 
     def cured(self, rule: Rule, remedied: Case) -> bool:
         """Whether the rule finds nothing that matters in a case that has another's remedy."""

@@ -1,4 +1,4 @@
-"""The order of the rows along each driver, shared by every scene that has the same rows."""
+"""Ranks: of any values, and along each driver, shared by the scenes that have the same rows."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from slopewise.arrays import Array
 from slopewise.caching import cached_property
+
+# Up to this many possible values for each row, counting them is quicker than sorting.
+_SPARSE = 10
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,21 @@ class Ranking:
             shared = (edges[1:] + edges[:-1]) / (2 * count)
             ranks[row, self.sorting[row]] = shared.repeat(edges[1:] - edges[:-1])
         return ranks
+
+
+def numbered_in_order(values: Array) -> tuple[int, Array]:
+    """How many different values there are, and each one's place among them."""
+    shifted = values - np.float64(values.min())
+    if shifted.max() > _SPARSE * len(values) or (values > np.floor(values)).any():
+        distinct, places = np.unique(values, return_inverse=True)
+        return len(distinct), places
+    steps = shifted.astype(np.intp)
+    so_far = (np.bincount(steps) > 0).cumsum()
+    return int(so_far[-1]), so_far[steps] - 1
+
+
+def centred_ranks(values: Array) -> Array:
+    """Ranks less their mean; equal values share theirs."""
+    places = numbered_in_order(values)[1]
+    rows = np.bincount(places)
+    return np.asarray((rows.cumsum() - (rows + len(values)) / 2)[places])

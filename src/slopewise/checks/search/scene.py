@@ -270,12 +270,6 @@ class Cause(Protocol):
     def remedied(self, scene: Scene) -> Scene: ...
 
 
-def mid_ranks(ordered: Array, values: Array) -> Array:
-    """Each value's place among the sorted ones, from 0 to 1; equal values share theirs."""
-    below, up_to = ordered.searchsorted(values), ordered.searchsorted(values, "right")
-    return (below + up_to) / (2 * len(ordered))
-
-
 def under(scene: Scene, causes: Sequence[Cause]) -> Scene:
     for cause in causes:
         scene = replace(cause.remedied(scene), remedies=(*scene.remedies, cause))

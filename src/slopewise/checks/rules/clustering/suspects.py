@@ -13,6 +13,7 @@ from slopewise.caching import cached_property
 from slopewise.checks.case import Case
 from slopewise.checks.search.chance import surprise
 from slopewise.checks.search.least_squares import Trial
+from slopewise.checks.search.ranking import centred_ranks, numbered_in_order
 from slopewise.errors import SlopewiseError
 from slopewise.inference.index import Index, groups_of
 from slopewise.model.level_sums import LevelSums, add_each
@@ -34,8 +35,6 @@ _SMOOTH, _FOLLOWS = 0.5, 0.8
 # A sample shows too few pairs from one group, so this many columns get a pass over the table.
 _MOST_TALLIED, _ROWS_TO_SHOW_PAIRS = 8, 2_000_000
 _CLIP = 3.0
-# Up to this many possible values for each row, counting them is quicker than sorting.
-_SPARSE = 10
 
 
 @dataclass(frozen=True)
@@ -192,17 +191,6 @@ def _codes(case: Case, column: Column, values: Array) -> Array | None:
     return codes
 
 
-def numbered_in_order(values: Array) -> tuple[int, Array]:
-    """How many different values there are, and each one's place among them."""
-    shifted = values - np.float64(values.min())
-    if shifted.max() > _SPARSE * len(values) or (values > np.floor(values)).any():
-        distinct, places = np.unique(values, return_inverse=True)
-        return len(distinct), places
-    steps = shifted.astype(np.intp)
-    so_far = (np.bincount(steps) > 0).cumsum()
-    return int(so_far[-1]), so_far[steps] - 1
-
-
 def _tallies(case: Case, names: list[str]) -> dict[str, Tally]:
     table, sizes = case.table, {}
     for key in map(AsGroups, names):
@@ -247,14 +235,8 @@ def _are_groups(grouping: Grouping, tally: Tally) -> bool:
 def _follows_target(case: Case, codes: Array) -> bool:
     """Whether the levels' own order is the target's, as that of a grade or a part of it is."""
     known = codes >= 0
-    own, target = map(_centred_ranks, (codes[known], case.sample.measures.block.target[known]))
+    own, target = map(centred_ranks, (codes[known], case.sample.measures.block.target[known]))
     return bool(abs(own @ target) > _FOLLOWS * math.sqrt((own @ own) * (target @ target)))
-
-
-def _centred_ranks(values: Array) -> Array:
-    places = numbered_in_order(values)[1]
-    rows = np.bincount(places)
-    return np.asarray((rows.cumsum() - (rows + len(values)) / 2)[places])
 
 
 def is_in_runs(codes: Array) -> bool:

@@ -12,9 +12,9 @@ from slopewise.checks.rules.clustering.suspects import (
     FEWEST_GROUPS,
     NOTE_CHANCE,
     Suspect,
-    numbered_in_order,
 )
 from slopewise.checks.scatter import content_keys
+from slopewise.checks.search.ranking import numbered_in_order
 from slopewise.formula.expressions import evaluate
 from slopewise.tables.columns import AsCategory, AsGroups, Key, name_of
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise import words
 from slopewise.arrays import NO_ROWS, Array
+from slopewise.caching import once_each
 from slopewise.checks.case import Case
 from slopewise.checks.finding import Evidence, Gap, Private, Refit
 from slopewise.checks.remedy.claim import claim_under
@@ -57,11 +58,8 @@ def _detect(arbiter: Arbiter) -> Outliers | None:
     return next((found for found in arbiter.search.found(RULE.kind) if found.isolated), None)
 
 
+@once_each
 def _rows(arbiter: Arbiter) -> Array:
-    return arbiter.rows(_listed_rows)
-
-
-def _listed_rows(arbiter: Arbiter) -> Array:
     search = arbiter.search
     rows = _all_rows(search.case, search.scene([], "whole"), arbiter.facts(RULE.kind))
     return rows if len(rows) <= MOST_ROWS else NO_ROWS
