@@ -44,6 +44,14 @@ def _unable(case: Case) -> str | None:
     return "the feature takes only two values" if single and len(np.unique(bases[0])) < 3 else None
 
 
+def _gap(search: Competition, bend: Bend) -> Gap:
+    """From the user's line: weights for the spread would tilt it into another one."""
+    others = [cause for cause in search.others(RULE.kind) if cause.kind != "uneven-spread"]
+    scene = search.scene(others, "weighted")
+    # Short of the very end, where a flexible curve follows single rows.
+    return Gap(float(np.quantile(np.abs(bend.offsets(scene)), 0.99, method="higher")) * scene.unit)
+
+
 def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
     model, search, first = arbiter.case.model, arbiter.search, bends[0]
     scene = search.scene(search.others(RULE.kind), "weighted")
@@ -51,8 +59,7 @@ def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
     if np.abs(offsets).max() < _GONE:
         return  # It was found under remedies that have since changed.
     headline, shape = described(scene, first, offsets)
-    # Short of the very end, where a flexible curve follows single rows.
-    gap = Gap(float(np.quantile(np.abs(offsets), 0.99, method="higher")) * scene.unit)
+    gap = _gap(search, first)
     test = "pure-error lack-of-fit test" if first.replicated else "F test"
     chance = math.exp(-min(first.evidence, 700))
     if arbiter.groups is not None and (cluster := arbiter.quoted.cluster):
