@@ -50,7 +50,7 @@ class Stepper:
     def mended(self, trial: Trial, start: Trial) -> Trial:
         path = [trial]
         while len(trial.steps) < MOST_STEPS:
-            steps = (self._step(trial, kind, start) for kind in self.mendings if trial.shows(kind))
+            steps = (self._step(trial, k, start) for k in filter(trial.may_show, self.mendings))
             if not (better := next(filter(None, steps), None)):
                 return trial
             path.append(trial := better)
@@ -71,8 +71,8 @@ class Stepper:
                     return each
             helping += better
         # A bend can be lessened, but rows brought nearer are still outliers.
-        partly = helping if self.mendings[kind].shape and not self.mendings[kind].rows else []
-        return min(partly, key=lambda each: each.cost, default=None)
+        partly = self.mendings[kind].shape and not self.mendings[kind].rows and trial.shows(kind)
+        return min(helping, key=lambda each: each.cost) if helping and partly else None
 
     def _improves(self, trial: Trial, before: Trial, start: Trial) -> bool:
         if trial.misfit >= before.misfit:

@@ -40,6 +40,12 @@ class Trial:
         mending = self.first.rules[kind].mending
         return bool(mending and self.case.model.has_noise and mending.shows(self.arbiter))
 
+    def may_show(self, kind: str) -> bool:
+        mending = self.first.rules[kind].mending
+        if not (mending and mending.likely):
+            return self.shows(kind)
+        return bool(self.case.model.has_noise and mending.likely(self.arbiter))
+
     def settled(self, kind: str) -> bool:
         """Whether the last step did what it was offered for."""
         settles = self.steps[-1].settles

@@ -46,6 +46,10 @@ class Arbiter:
 
     @cached_property
     def search(self) -> Competition:
+        return self.unfinished.finished()
+
+    @cached_property
+    def unfinished(self) -> Competition:
         case = self.case
         for kind, rule in self.rules.items():
             if rule.sets_aside and (facts := self.facts(kind)):
@@ -69,7 +73,7 @@ class Arbiter:
         if not remedied.model.has_noise:
             return True
         if id(remedied) not in self._remedied:
-            self._remedied[id(remedied)] = self._competition(remedied)
+            self._remedied[id(remedied)] = self._competition(remedied).finished()
         search = self._remedied[id(remedied)]
         return not (rule.persists(search) if rule.persists else search.admitted(rule.kind))
 

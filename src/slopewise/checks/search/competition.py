@@ -41,7 +41,10 @@ class Precedence:
 
 
 class Competition:
-    """Admit the strongest rival, look again under its remedy, and at last retest each one."""
+    """Admit the strongest rival, look again under its remedy, and at last retest each one.
+
+    It goes only as far as `first_winner` or `finished` needs.
+    """
 
     def __init__(
         self, case: Case, rivals: Mapping[str, Rival], precedences: Sequence[Precedence]
@@ -52,15 +55,31 @@ class Competition:
         self._scenes: dict[tuple[int, ...], tuple[Scene, Sequence[Cause]]] = {}
         # Each entry holds on to the causes whose ids are its key.
         self._searched: dict[tuple[object, ...], tuple[Cause | None, object]] = {}
-        while found := self._contenders():
-            if not (serious := [cause for cause in found if cause.matters]):
-                self._slight = found
-                break
-            for precedence in precedences:
+        self._first_winners: dict[str, Cause] = {}
+        self._over = False
+
+    def first_winner(self, kind: str) -> Any:
+        """The first of its kind to win a round, which all but a few retests then confirm."""
+        while not (self._over or kind in self._first_winners):
+            self._play_round()
+        return self._first_winners.get(kind)
+
+    def finished(self) -> "Competition":
+        while not self._over:
+            self._play_round()
+        return self
+
+    def _play_round(self) -> None:
+        found = self._contenders()
+        if serious := [cause for cause in found if cause.matters]:
+            for precedence in self._precedences:
                 serious = precedence.narrow(self, serious)
-            self.causes.append(max(serious, key=lambda cause: cause.evidence))
+            self.causes.append(winner := max(serious, key=lambda cause: cause.evidence))
+            self._first_winners.setdefault(winner.kind, winner)
+            return
+        self._slight, self._over = found, True
         for cause in self.causes[:-1]:
-            if not any(precedence.spares_retest(cause) for precedence in precedences):
+            if not any(precedence.spares_retest(cause) for precedence in self._precedences):
                 self._retest(cause)
 
     @cached_property

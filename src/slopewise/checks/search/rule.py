@@ -79,6 +79,8 @@ class Mending:
     """The changes that may mend it, in tiers from the plainest."""
     openings: Callable[[Arbiter, Case], Iterable[Step]] = lambda *_: ()
     """Changes of scale for a trial, given the first arbiter. Later steps depend on them."""
+    likely: Callable[[Arbiter], object] | None = None
+    """A quicker test than `shows`, and enough to make the steps worth trying."""
     shape: bool = False
     """A refit that still has it is a poorer one, however well it predicts."""
     rows: Callable[[Arbiter], Array] | None = None

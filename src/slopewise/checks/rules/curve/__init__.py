@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -107,9 +108,17 @@ def _logs(arbiter: Arbiter, trial: Case) -> Iterator[Step]:
             yield replace(step, formula=replace(both, target=step.formula.target))
 
 
+def _first_bend(arbiter: Arbiter) -> Any:
+    return arbiter.unfinished.first_winner(RULE.kind)
+
+
 def _cures(arbiter: Arbiter) -> Iterator[list[Step]]:
-    for bend in arbiter.search.admitted(RULE.kind):
-        yield from cures(arbiter.case, bend.features)
+    """A cure for the first bend usually serves, and the other rounds are then never played."""
+    first = _first_bend(arbiter)
+    yield from cures(arbiter.case, first.features)
+    for features in dict.fromkeys(bend.features for bend in arbiter.search.admitted(RULE.kind)):
+        if features != first.features:
+            yield from cures(arbiter.case, features)
 
 
 RULE = Rule(
@@ -122,6 +131,7 @@ RULE = Rule(
         lambda arbiter: arbiter.search.admitted(Bend.kind),
         _cures,
         _logs,
+        likely=_first_bend,
         shape=True,
         doubtful=_doubtful,
     ),
