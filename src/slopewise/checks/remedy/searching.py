@@ -17,6 +17,8 @@ from slopewise.checks.search.chance import is_few
 from slopewise.checks.search.rule import Step
 
 _ROUNDS = 3
+# In twice the log-likelihood. On real tables, further steps never made up a gap like this.
+_HOPELESS = 100
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,24 @@ class _Search:
         return self.own if as_it_is else self.own.without(aside)
 
     def _branches(self, start: Trial, blamed: Mapping[str, Array]) -> Iterator[_Branch]:
-        for opened in self._openings(start):
+        sound: list[_Branch] = []
+        for opened in sorted(self._openings(start), key=lambda each: each.cost):
+            if any(self._outclasses(branch, opened) for branch in sound):
+                continue
             mended = self.stepper.mended(opened, start)
             if not mended.steps or mended.predicts_no_worse(start):
-                yield self._with_rows_judged(mended, blamed)
+                yield (branch := self._with_rows_judged(mended, blamed))
+                if self._helps(branch) and not (
+                    len(branch.rows) or self.stepper.shapes(branch.trial)
+                ):
+                    sound.append(branch)
+
+    def _outclasses(self, branch: _Branch, opened: Trial) -> bool:
+        """Whether the terms that mended one scale fit so much worse on another that it is lost."""
+        if branch.trial.rescaled == opened.rescaled:
+            return False
+        alike = opened.with_terms_of(branch.trial)
+        return bool(alike and alike.cost > self._rank(branch)[1] + _HOPELESS)
 
     def _openings(self, start: Trial) -> Iterable[Trial]:
         """Each rule's best change of scale, alone and after those of the rules before it."""

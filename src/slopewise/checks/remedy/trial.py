@@ -79,6 +79,11 @@ class Trial:
         without = union(self.first.case.spec.without, rows)
         return self._under(replace(self.case.spec, without=without), self.steps)
 
+    def with_terms_of(self, other: "Trial") -> "Trial | None":
+        spec = self.case.spec
+        formula = replace(other.case.spec.formula, target=spec.formula.target)
+        return self._under(replace(spec, formula=formula), self.steps)
+
     def _under(self, spec: Spec, steps: tuple[Step, ...]) -> "Trial | None":
         key = spec.formula, spec.weights, spec.without.tobytes()
         if key not in self.tried:
