@@ -28,7 +28,14 @@ def column_squares(matrix: Array) -> Array:
 
 
 def row_squares(matrix: Array) -> Array:
-    return column_squares(matrix.T)
+    return np.asarray(np.vecdot(matrix, matrix))
+
+
+def mean_and_sd(values: Array) -> tuple[Any, Any]:
+    """Along the last axis; on small arrays much cheaper than `np.std`."""
+    count = values.shape[-1]
+    mean = values.sum(axis=-1) / count
+    return mean, np.sqrt(row_squares(values - mean[..., None]) / count)
 
 
 def middle(values: Array) -> float:
@@ -46,9 +53,15 @@ def quantiles(values: Array, shares: Sequence[float]) -> list[Any]:
 
 
 def union(*rows: Array) -> Array:
-    """Sorted and distinct. `np.union1d` hashes whole numbers, which is slower than sorting."""
+    """Sorted and distinct, of numbers that are not NaN. `np.unique` is several times slower."""
     ordered = np.sort(np.concatenate(rows))
-    return np.asarray(ordered[np.diff(ordered, prepend=-1) > 0])
+    return np.asarray(ordered[_starts_a_run(ordered)])
+
+
+def _starts_a_run(ordered: Array) -> Array:
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
 
 
 def triangle_of(matrix: Array) -> Array:
@@ -77,8 +90,8 @@ def lengths_of(rows: Array) -> Array:
 
 def rounding_step(rounded: Array) -> float:
     """The step that the values were rounded to, in whatever units; 0 if none shows."""
-    values = np.unique(rounded)
-    gaps = np.diff(values)
+    values = union(rounded)
+    gaps = values[1:] - values[:-1]
     if len(values) < 3:
         return math.inf  # Two values are as coarse as can be.
     if len(values) <= len(rounded) / 2:
@@ -100,7 +113,7 @@ class Runs:
 
     def __init__(self, codes: Array) -> None:
         self._sorting = codes.argsort(kind="stable")
-        fresh = np.diff(codes[self._sorting], prepend=-1) > 0
+        fresh = _starts_a_run(codes[self._sorting])
         self._starts, self._owners = np.flatnonzero(fresh), np.empty(len(codes), np.intp)
         self._owners[self._sorting] = np.cumsum(fresh) - 1
 

@@ -41,3 +41,12 @@ def test_a_trial_is_least_squares_on_the_rows_kept(kept):
     assert trial.coefficients == pytest.approx(slopes)
     assert trial.residuals == pytest.approx(target - slopes @ columns)
     assert (trial.df, trial.noise) == pytest.approx((kept - 3, math.sqrt(squares / (kept - 3))))
+
+
+def test_leaving_rows_out_of_a_weighted_trial_is_fitting_the_rest():
+    rng = np.random.default_rng(1)
+    columns, target, weights = rng.normal(size=(3, 30)), rng.normal(size=30), 1 + rng.random(30)
+    rest, root = Trial(columns, target, weights).without(np.arange(30) >= 22), np.sqrt(weights[:22])
+    slopes, (squares,), *_ = np.linalg.lstsq((columns[:, :22] * root).T, target[:22] * root)
+    assert rest.coefficients == pytest.approx(slopes)
+    assert rest.squares == pytest.approx(squares)

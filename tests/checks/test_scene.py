@@ -6,6 +6,7 @@ from helpers import finding, mixed_table, warned
 from scipy import stats
 
 import slopewise
+from slopewise.checks.rules.curve.bends import hinges
 from slopewise.checks.search.scene import nested_gains, scene_of
 from slopewise.pipeline.fitting import fit_data
 
@@ -56,3 +57,16 @@ def test_large_counts_are_thinned_evenly():
     assert copies.sum() < 20_000
     assert copies == pytest.approx(data["n"] * copies.sum() / data["n"].sum(), abs=1)
     assert warned(slopewise.fit("y ~ x", data, counts="n")) == {"curve"}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_columns_that_repeat_the_scene_or_each_other_gain_nothing(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(0, 2, 300)
+    scene = scene_for("y ~ x", {"x": x, "y": np.sqrt(x) + rng.normal(size=300)})
+    crowded = hinges(scene.values[0], scene.ordered[0, 4:-4:12])
+    wider, new = scene.with_columns(crowded), rng.normal(size=300)
+    gains, terms = nested_gains(wider, np.vstack([crowded, new, 2 * new])[None])
+    assert terms[0].tolist() == [0] * len(crowded) + [1, 1]
+    lost = wider.fit.squares - wider.with_columns(new[None]).fit.squares
+    assert gains[0, -1] == pytest.approx(lost, rel=0.02)

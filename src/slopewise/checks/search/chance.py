@@ -23,7 +23,7 @@ def surprise(gain: Any, terms: Any, squares: float, df: float) -> Any:
     left = most(least(1 - gain / squares, 1.0), 1e-30)
     spare, terms = most(df - terms, 1e-9) / 2, most(terms, 1e-9) / 2
     chance = special.betainc(spare, terms, left)
-    if (chance > 1e-290).all():
+    if (chance if most is max else chance.min(initial=1)) > 1e-290:
         return -np.log(chance)
     # Past the range of a float, the leading term of the tail stands in for it.
     tail = spare * np.log(left) + (terms - 1) * np.log1p(1e-16 - left)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from slopewise.arrays import Array, Runs, column_squares, row_squares
+from slopewise.arrays import Array, Runs, mean_and_sd, row_squares
 from slopewise.caching import cached_property, once_each
 from slopewise.checks.case import Case, Timeline
 from slopewise.checks.finding import Value
@@ -84,7 +84,7 @@ class Ruler:
             rows.used.chunk.numbers(),
             coordinates * math.sqrt(model.mass),
             rows.residuals * (math.sqrt(model.typical_weight) / model.noise),
-            root / math.sqrt(model.typical_weight),
+            root if weights is None else root / math.sqrt(model.typical_weight),
             # Rounded, so that equal values stay equal in any units.
             Ranking(((values - self.centres[:, None]) / self.scales[:, None]).round(9)),
             rows.block.codes,
@@ -183,8 +183,14 @@ class Scene:
             chosen = chosen | (pair & (runs.sums(chosen * 1.0) > 0))
         return chosen
 
+    @cached_property
+    def _is_white(self) -> bool:
+        return not (self.groups or self.autocorrelation or np.count_nonzero(self.root != 1))
+
     def whiten(self, values: Array) -> Array:
         """Rows along the last axis, made alike in spread and independent."""
+        if self._is_white:
+            return values
         weighted: Array = values * self.root
         if self.groups:
             runs, share = Runs(self.groups[0]), self.groups[1]
@@ -286,14 +292,15 @@ def scene_of(case: Case) -> Scene:
         drivers.append(Fitted())
     values = np.array([driver.values(rows.block, rows.fitted) for driver in drivers])
     values = values.reshape(len(drivers), len(rows.residuals))
-    centres = values.sum(axis=1) / values.shape[1]
-    scales = np.sqrt(column_squares((values - centres[:, None]).T) / values.shape[1])
+    centres, scales = mean_and_sd(values)
     # What an unused column does to a level's coefficient shows only while that has a column.
     watched = focused(model) if case.spares.names and not case.origin else []
     scales, many = np.where(scales > 0, scales, 1), ManyLevels.of(model, watched)
     ruler = Ruler(case.measurer, tuple(drivers), centres, scales, case.timeline, many)
     keys = content_keys(np.abs(rows.weighted) + rows.leverage * model.noise, model.noise)
-    places = np.round(keys, 5).argsort(kind="stable")
+    # With its place in its last digits, a key sorts stably, and several times as fast.
+    places = np.sort(np.rint(keys * 1e5).astype(np.int64) * len(keys) + np.arange(len(keys)))
+    places %= len(keys)
     if rows.used.counts is not None:
         places = np.repeat(places, _copies(rows.used.counts[places]))
     places = places[_shuffle(len(places))]
@@ -320,18 +327,17 @@ def nested_gains(scene: Scene, candidates: Array) -> tuple[Array, Array]:
     """For each set of columns: what the first 1, 2, ... gain, and how many of them are new."""
     fit, columns = scene.fit, scene.whiten(scene.within(candidates))
     sets, count, _ = columns.shape
-    whole = scene.whiten(candidates) if len(scene.absorbed) else columns
     flat = columns.reshape(sets * count, -1)
-    sizes = row_squares(whole.reshape(flat.shape)).reshape(sets, count) + 1e-100
-    # Subtracting cross-products instead could leave a matrix with no square root.
-    flat -= (flat @ fit.basis.T) @ fit.basis
-    columns = flat.reshape(columns.shape)
-    # With the residuals as a border, the factor's last row holds what each column gains.
+    products, along = columns @ columns.mT, flat.dot(fit.basis.T).reshape(sets, count, -1)
+    sizes = products.diagonal(axis1=1, axis2=2) + 1e-100
+    if len(scene.absorbed):
+        sizes = row_squares(scene.whiten(candidates)) + 1e-100
+    # With the residuals as a border, the factor's last row holds what each column gains. The
+    # basis is a little short, so what is left of the products always has a square root.
     gram = np.zeros((sets, count + 1, count + 1))
-    gram[:, :-1, :-1] = columns @ columns.transpose(0, 2, 1)
-    gram[:, -1, :-1], gram[:, -1, -1] = columns @ fit.residuals, 1e300
+    np.subtract(products, along @ along.mT, out=gram[:, :-1, :-1])
+    gram[:, -1, :-1], gram[:, -1, -1] = flat.dot(fit.residuals).reshape(sets, count), 1e300
     gram.reshape(sets, -1)[:, : -1 : count + 2] += 1e-10 * sizes
     root = np.linalg.cholesky(gram)
     new = np.square(root.diagonal(axis1=1, axis2=2)[:, :-1]) > 1e-7 * sizes
-    along = root[:, -1, :-1]
-    return (np.square(along) * new).cumsum(axis=1), new.cumsum(axis=1)
+    return (np.square(root[:, -1, :-1]) * new).cumsum(axis=1), new.cumsum(axis=1)

@@ -50,7 +50,7 @@ class Bend:
         if self.smooth:
             smooth: Array = _smooth_columns(values[None], self.knots[None])[0]
             return smooth[: self.smooth]
-        return np.asarray(np.maximum(values - self.knots[:, None], 0))
+        return hinges(values, self.knots)
 
     def remedied(self, scene: Scene) -> Scene:
         return scene.with_columns(self.columns(scene))
@@ -77,12 +77,19 @@ def _feature_columns(scene: Scene, feature: Driver) -> Array:
     return np.asarray(scene.along(feature) == np.arange(1, levels)[:, None], dtype=np.float64)
 
 
+def hinges(values: Array, knots: Array) -> Array:
+    """For each knot, how far each value lies beyond it."""
+    beyond: Array = np.maximum(values[..., None, :], knots[..., None])
+    beyond -= knots[..., None]
+    return beyond
+
+
 def _smooth_columns(values: Array, knots: Array) -> Array:
-    columns = np.empty((len(values), 5, values.shape[1]))
+    columns, beyond = np.empty((len(values), 5, values.shape[1])), hinges(values, knots)
     np.square(values, out=columns[:, 0])
     np.multiply(columns[:, 0], values, out=columns[:, 1])
-    beyond = np.maximum(values[:, None] - knots[:, :, None], 0)
-    np.multiply(np.square(beyond), beyond, out=columns[:, 2:])
+    np.square(beyond, out=columns[:, 2:])
+    columns[:, 2:] *= beyond
     return columns
 
 

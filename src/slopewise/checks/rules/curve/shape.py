@@ -5,7 +5,7 @@ import numpy as np
 from slopewise import words
 from slopewise.arrays import Array
 from slopewise.checks.finding import Phrase
-from slopewise.checks.rules.curve.bends import Bend
+from slopewise.checks.rules.curve.bends import Bend, hinges
 from slopewise.checks.search.least_squares import Trial
 from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.model.drivers import Base, Category, Fitted
@@ -102,11 +102,11 @@ def _kink(scene: Scene, row: int, offsets: Array) -> float | None:
     if scene.distinct[row] < 8:
         return None
     knots = scene.ordered[row, (np.linspace(0.1, 0.9, 33) * count).astype(np.intp)]
-    hinges = nested_gains(scene, np.maximum(x - knots[:, None], 0)[:, None])[0][:, 0]
+    gains = nested_gains(scene, hinges(x, knots)[:, None])[0][:, 0]
     cubic = nested_gains(scene, np.array([[x**2, x**3]]))[0][0, -1]
-    noise = max(scene.fit.squares - hinges.max(), 0) / scene.fit.df
+    noise = max(scene.fit.squares - gains.max(), 0) / scene.fit.df
     whole = float(np.square(scene.whiten(offsets)).sum())
-    sharp = hinges.max() - cubic > max(8 * noise, 0.03 * whole)
+    sharp = gains.max() - cubic > max(8 * noise, 0.03 * whole)
     return (
-        float(knots[hinges.argmax()]) if sharp and hinges.max() > 0.95 * whole - 6 * noise else None
+        float(knots[gains.argmax()]) if sharp and gains.max() > 0.95 * whole - 6 * noise else None
     )

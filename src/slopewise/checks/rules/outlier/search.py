@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from slopewise import special
-from slopewise.arrays import Array, middle, quantiles
+from slopewise.arrays import Array, mean_and_sd, middle, quantiles, row_squares
+from slopewise.caching import cached_property
 from slopewise.checks.search.chance import is_few, log_choices, needed_evidence, surprise
 from slopewise.checks.search.competition import Competition
 from slopewise.checks.search.least_squares import RIDGE, Trial
@@ -25,23 +26,29 @@ _GROSS, _MOST_SCATTERED = 18.0, 0.2
 _KEPT_SHARE, _STEPS = 0.6, 3
 _MOST_OUTLIERS, _MOST_APART = 0.4, 0.33
 _FAR, _OFF, _FEWEST_IN_A_CLUMP = 3.0, 2.0, 3
-_BATCHED_COLUMNS, _KNOWN_DF = 24, 10
+_FEW_COLUMNS, _KNOWN_DF = 24, 10
 
 
 @dataclass(frozen=True)
 class Crowd:
     """How the scene's rows stand for the table's."""
 
+    scene: Scene
     rows: float
     standout: Array
-    """For each row of the sample, whether it was picked for being extreme."""
+    """For each row of the scene, whether it was picked for being extreme."""
     grain: float
     """The SD that rounding of the target alone would give the residuals."""
 
-    def weights(self, scene: Scene) -> Array:
-        standout = self.standout[scene.places]
-        drawn = max(1, len(scene) - int(standout.sum()))
-        return np.where(standout, 1.0, max(1.0, (self.rows - standout.sum()) / drawn))
+    @cached_property
+    def weights(self) -> Array:
+        picked = int(np.count_nonzero(self.standout))
+        each = max(1.0, (self.rows - picked) / max(1, len(self.scene) - picked))
+        return np.where(self.standout, 1.0, each)
+
+    @cached_property
+    def fit(self) -> Trial:
+        return Trial(*self.scene.whitened, self.weights)
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,8 @@ class Outliers:
 
 def find_outliers(search: Competition, others: Sequence[Cause]) -> Outliers | None:
     scene, case = search.scene(others, "whole"), search.case
-    crowd = Crowd(case.model.totals.observations, case.sample.standout, case.grain)
+    standout = case.sample.standout[scene.places]
+    crowd = Crowd(scene, case.model.totals.observations, standout, case.grain)
     if scene.df < 3:
         return None
     found: dict[bytes, Outliers | None] = {}
@@ -155,41 +163,45 @@ def _groups_apart(scene: Scene) -> Iterator[Array]:
         at = int(steps[driver].argmax())
         chosen = scene.values[driver] > scene.ordered[driver, at]
         chosen = chosen if at >= most else ~chosen
-        if widest[driver] > scene.values[driver, ~chosen].std():
+        if widest[driver] > mean_and_sd(scene.values[driver][~chosen])[1]:
             yield chosen
 
 
 def _robust_scores(scene: Scene, crowd: Crowd) -> Array:
     """Each row's distance, in SDs, from a fit that up to 40% of the rows cannot bend."""
-    basis, target = scene.fit.basis, scene.fit.residuals
-    terms, count = basis.shape
+    fit, (terms, count) = scene.fit, scene.fit.basis.shape
     keep = max(int(_KEPT_SHARE * count), (count + terms + 1) // 2)
-    centred = np.abs(scene.values - scene.ordered[:, [count // 2]])
-    # The nearer quartile, since a large cluster can hold the other.
-    quartiles = np.diff(scene.ordered[:, [count // 4, count // 2, 3 * count // 4]]).min(axis=1)
-    remoteness = (centred / np.where(quartiles > 0, quartiles, np.inf)[:, None]).max(
-        axis=0, initial=0
-    )
-    starts = [np.abs(target - middle(target)), remoteness, scene.fit.leverage]
-    distances = np.array(starts[: 3 if terms <= _BATCHED_COLUMNS else 2])
-    ridge = RIDGE * np.eye(terms)
-    for _ in range(_STEPS):
-        kept = distances <= np.partition(distances, keep - 1, axis=1)[:, [keep - 1]]
-        if terms <= _BATCHED_COLUMNS:
-            masked = basis * kept[:, None]
-            grams = masked @ basis.T
-        else:
-            grams = np.array([(part := basis[:, rows]) @ part.T for rows in kept])
-        moves = np.linalg.solve(grams + ridge, ((kept * target) @ basis.T)[..., None])[..., 0]
-        distances = np.abs(target - moves @ basis)
-    trimmed = np.partition(distances, keep - 1, axis=1)[:, :keep]
-    best = int(np.square(trimmed).sum(axis=1).argmin())
+    starts = [np.abs(fit.residuals - middle(fit.residuals)), _remoteness(scene), fit.leverage]
+    distances, trimmed = _trimmed_fit(fit, starts[: 3 if terms <= _FEW_COLUMNS else 2], keep)
     # A trimmed fit hugs its own rows, the more so the fewer there are for each term.
-    hugging = 1 + 3 * terms / scene.fit.df
-    scale = trimmed[best, -1] / special.ndtri(0.5 + keep / count / 2.001) * hugging
-    inside = distances[best] <= 3 * max(scale, crowd.grain)
-    fit = scene.fit if inside.all() else scene.fit.without(~inside)
-    return _scores(scene, fit, inside, crowd)
+    hugging = 1 + 3 * terms / fit.df
+    scale = trimmed / special.ndtri(0.5 + keep / count / 2.001) * hugging
+    inside = distances <= 3 * max(scale, crowd.grain)
+    return _scores(scene, fit if inside.all() else fit.without(~inside), inside, crowd)
+
+
+def _remoteness(scene: Scene) -> Array:
+    count = len(scene)
+    low, median, high = (scene.ordered[:, n] for n in (count // 4, count // 2, 3 * count // 4))
+    # The nearer quartile, since a large cluster can hold the other.
+    quartiles = np.minimum(median - low, high - median)
+    quartiles[quartiles <= 0] = np.inf
+    scaled = np.abs(scene.values - median[:, None]) / quartiles[:, None]
+    return np.asarray(scaled.max(axis=0, initial=0))
+
+
+def _trimmed_fit(fit: Trial, starts: list[Array], keep: int) -> tuple[Array, float]:
+    """Least trimmed squares from each start: the best one's misses, and its largest kept."""
+    distances, bordered = np.array(starts), np.vstack([fit.basis, fit.residuals])
+    ordered, ridge = np.partition(distances, keep - 1), RIDGE * np.eye(len(fit.basis))
+    for _ in range(_STEPS):
+        kept = (bordered.compress(rows, axis=1) for rows in distances <= ordered[:, [keep - 1]])
+        products = np.array([part.dot(part.T)[:-1] for part in kept])
+        moves = np.linalg.solve(products[..., :-1] + ridge, products[..., -1:])[..., 0]
+        distances = np.abs(fit.residuals - moves.dot(fit.basis))
+        ordered = np.partition(distances, keep - 1)
+    best = row_squares(ordered[:, :keep]).argmin()
+    return distances[best], float(ordered[best, keep - 1])
 
 
 def _scores(
@@ -206,22 +218,19 @@ def _scores(
 
 
 def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers | None:
-    whole, count, size = scene.fit, len(scene), int(chosen.sum())
+    whole, count, size = scene.fit, len(scene), int(np.count_nonzero(chosen))
     (columns, target), others = scene.whitened, scene.levelled_without(chosen)
     rest = others.fit.without(chosen)
     lost, spare = whole.df - rest.df, rest.df - round(scene.spent[~chosen].sum())
     if spare < 2 or lost < size:
         return None  # Too few rows remain, or these were all that the fit knew of some term.
-    scores = _scores(scene, rest, ~chosen, crowd, chosen & (others.target != scene.target))
-    nearest = float(scores[chosen].min())
-    if nearest < (0.75 * _OFF if apart else _FAR):
-        return None
+    near = 0.75 * _OFF if apart else _FAR
     gain = whole.squares - max(rest.squares, spare * crowd.grain**2)
     # Where the others fit to within rounding, their scatter is known and need not be estimated.
     df = max(spare, _KNOWN_DF) if rest.noise < crowd.grain / 2 else spare
     left = df * (whole.squares - gain) / spare
     evidence = float(surprise(max(gain, 0), size, max(gain, 0) + left, df + size))
-    standouts = int(crowd.standout[scene.places][chosen].sum())
+    standouts = int(np.count_nonzero(crowd.standout & chosen))
     clump = _clump_along(scene, chosen, rest.residuals[chosen])
     apart = apart or (clump is not None and size > 2 * _FEWEST_IN_A_CLUMP)
     # A group apart is one of few; any row that joins it has passed a test of its own.
@@ -232,16 +241,19 @@ def _tested(scene: Scene, crowd: Crowd, chosen: Array, apart: bool) -> Outliers 
     evidence -= searched
     if evidence - math.log(min(size, 4)) < needed_evidence(count):
         return None
+    scores = _scores(scene, rest, ~chosen, crowd, chosen & (others.target != scene.target))
+    nearest = float(scores[chosen].min())
+    if nearest < near:
+        return None
     # As a pass over the table will see them, with the levels that the model has.
     distances = np.abs(rest.residuals if others is scene else target - rest.coefficients @ columns)
     least = distances[chosen].min()
     clear = apart or nearest >= STANDS_CLEAR * scores[~chosen].max()
-    weights = crowd.weights(scene)
-    kept = weights * ~chosen
-    fits = whole, rest
+    weights, fits = crowd.weights, (whole, rest)
     if weights.max() > 1:
-        fits = Trial(columns, target, weights), Trial(*others.whitened, kept)
-    inflation, moved = _effect(*fits, kept)
+        everyone = crowd if others is scene else replace(crowd, scene=others)
+        fits = crowd.fit, everyone.fit.without(chosen)
+    inflation, moved = _effect(*fits, weights * ~chosen)
     matters = inflation >= INFLATES or moved >= MOVES if clear else inflation >= TAIL_INFLATES
     # Rows picked for being extreme compete with only the weight that they have in the table.
     strength = min(evidence, count * math.log(max(inflation, 1))) if standouts else evidence
@@ -306,9 +318,8 @@ def _clump_along(scene: Scene, chosen: Array, offsets: Array) -> int | None:
     least, most = quantiles(offsets * np.sign(offsets.sum()), [0.15, 0.85])
     if not least > 0.55 * most:
         return None
-    rest = scene.values[:bases, ~chosen]
-    low, high = quantiles(scene.values[:bases, chosen], [0.15, 0.85])
-    centre, spread = rest.mean(axis=1), rest.std(axis=1)
+    low, high = quantiles(scene.values[:bases].compress(chosen, axis=1), [0.15, 0.85])
+    centre, spread = mean_and_sd(scene.values[:bases].compress(~chosen, axis=1))
     clumped = (high - low < 1.5 * spread) & (np.maximum(low - centre, centre - high) > 2.1 * spread)
     # A few rows at the end of a curve also look like that, so a few must be closer together.
     clumped &= (high - low < spread / 2) | (len(offsets) >= 2 * _FEWEST_IN_A_CLUMP)
