@@ -187,7 +187,7 @@ def test_a_left_out_column_is_no_part_of_the_refit():
         fit.refit()
 
 
-@pytest.mark.parametrize("source", ["datasets::DNase", "carData::UN"])
+@pytest.mark.parametrize("source", ["datasets::AirPassengers", "carData::UN"])
 def test_passing_over_a_hopeless_scale_saves_trials_and_changes_nothing(source, monkeypatch):
     trials, under = [], Case.under
     monkeypatch.setattr(Case, "under", lambda *given: trials.append(1) or under(*given))

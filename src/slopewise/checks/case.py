@@ -75,7 +75,7 @@ class Case:
     _wider: dict[tuple[Key, ...], "Case"] = field(default_factory=dict, init=False)
     _models: dict[tuple[Any, ...], Model | None] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
     def model(self) -> Model:
         return self.measurer.model
 

@@ -74,7 +74,7 @@ class _Search:
     def _taking_rows_in(self, start: Trial) -> list[_Branch]:
         """If a bend is gone without the suspect rows, a curve that takes them in comes first."""
         shapes = (k for k, mending in self.warned.items() if mending.shape and k not in self.blamed)
-        if not self.blamed or self.apart or all(map(start.shows, shapes)):
+        if not self.blamed or self.apart or all(map(start.may_show, shapes)):
             return []
         whole = self._start({})
         whole_branches = (b for b in self._branches(whole, {}) if not len(b.rows)) if whole else ()

@@ -112,7 +112,7 @@ class Trial:
         if not known.any():
             return math.inf
         scale = np.abs(misses[known]).max() + 1e-300
-        squares = np.average((weights * np.square(misses / scale))[known], weights=counts[known])
+        squares = (weights * np.square(misses / scale))[known] @ counts[known] / (counts @ known)
         each = math.log(squares + 1e-300) + 2 * math.log(scale) - np.log(weights)
         if self.rescaled:
             each += 2 * evaluate(self.case.spec.formula.target, used.chunk.values)

@@ -125,7 +125,7 @@ class Scene:
     def __len__(self) -> int:
         return len(self.target)
 
-    @property
+    @cached_property
     def model(self) -> Model:
         return self.ruler.measurer.model
 

@@ -192,11 +192,12 @@ def _remoteness(scene: Scene) -> Array:
 
 def _trimmed_fit(fit: Trial, starts: list[Array], keep: int) -> tuple[Array, float]:
     """Least trimmed squares from each start: the best one's misses, and its largest kept."""
-    distances, bordered = np.array(starts), np.vstack([fit.basis, fit.residuals])
+    distances, bordered = np.array(starts), np.concatenate([fit.basis, fit.residuals[None]])
     ordered, ridge = np.partition(distances, keep - 1), RIDGE * np.eye(len(fit.basis))
     for _ in range(_STEPS):
-        kept = (bordered.compress(rows, axis=1) for rows in distances <= ordered[:, [keep - 1]])
-        products = np.array([part.dot(part.T)[:-1] for part in kept])
+        kept = (distances <= ordered[:, keep - 1 : keep]).astype(np.float64)
+        masked = (fit.basis * kept[:, None]).reshape(-1, distances.shape[1])
+        products = masked.dot(bordered.T).reshape(len(starts), -1, len(bordered))
         moves = np.linalg.solve(products[..., :-1] + ridge, products[..., -1:])[..., 0]
         distances = np.abs(fit.residuals - moves.dot(fit.basis))
         ordered = np.partition(distances, keep - 1)
