@@ -129,6 +129,12 @@ def far_wild_row(d):
     d.shift[0] += 300
 
 
+def swapped_cells(d):
+    """One row lies well out, though not so far as to decide the slope, and wildly off."""
+    d.x[0, -1] = 0.5 * d.rows**0.5
+    d.shift[0] -= 25
+
+
 def curve_where_wide(d):
     """The line bends only among the rows that scatter most."""
     ranks = d.last.argsort().argsort() / d.rows

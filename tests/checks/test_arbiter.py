@@ -27,7 +27,9 @@ PRECEDENCES = [
         {DEPENDENCE, TAIL},
     ),
     ("CurveOverWeights", ("curve_where_wide", 600, 1, 3), {CURVE, SPREAD}, {SPREAD}),
-    ("ClumpOverCurve", ("hidden_cluster", 200, 1, 0), {OUTLIER}, {CURVE}),
+    ("FarRowsOverCurve", ("swapped_cells", 200, 1, 1), {OUTLIER}, {CURVE}),
+    ("FarRowsOverCurve", ("hidden_cluster parabola", 60, 1, 2), {CURVE, OUTLIER}, {CURVE}),
+    ("FarRowsOverCurve", ("hidden_cluster", 200, 1, 0), {OUTLIER}, {CURVE}),
     (
         "LastingRunsOverCurve",
         ("sequence memory parabola", 150, 1, 3),
@@ -110,7 +112,7 @@ def test_a_row_that_decides_the_fit_is_set_aside_from_the_searches(change_rule):
     table = "far_wild_row", 200, 1, 0
     assert warned(planted(*table)) == {LEVERAGE}
     change_rule(LEVERAGE, sets_aside=None)
-    assert CURVE in warned(planted(*table))
+    assert warned(planted(*table)) == {LEVERAGE, OUTLIER}
 
 
 def test_outliers_are_sought_with_the_autocorrelation_left_in(change_rule):

@@ -28,6 +28,8 @@ _AGAINST = 0.2
 FAR_OF_SPREAD, FAR_OF_SCATTER = 0.3, 0.6
 # Figures this close could round to the same two digits.
 _ALIKE = 0.11
+# Terms that nearly repeat each other make a difference at least this many times as unsure.
+_BLURRED, _UNTOLD = 10, "too uncertain to state"
 _MOST_ROWS, _MOST_EFFECTS = 500, 8
 _Corners = Sequence[tuple[int, Mapping[Key, float]]]
 
@@ -55,7 +57,7 @@ class _Effect:
     errors: tuple[float, float]
     figures: Phrase
     mixed: str = ""
-    """How it varies, if no one figure stands for it."""
+    """What is said instead, if no one figure stands for it."""
 
     @property
     def unclear(self) -> bool:
@@ -223,6 +225,8 @@ class _Pair:
         )
         other *= self._observed.mean() if self._rescaled else 1
         errors = error, self._widened(other, error / (_classical_error(model, row) or 1))
+        if other > max(self._observed.std(), _BLURRED * error):
+            return _Effect(subject, before, after, errors, "", _UNTOLD)
         sizes = [Gap(abs(model.design.target.working_size(v))) for v in (after, before)]
         ways = ["a rise of " if v > 0 else "a fall of " for v in (after, before)]
         now = ", not ", ways[1] * (ways[0] != ways[1]), sizes[1]
@@ -236,6 +240,8 @@ class _Pair:
     def _difference(self, key: Key, marks: Sequence[float], subject: str, where: Phrase) -> _Effect:
         """From the first mark to the last. Those between them show a turn."""
         effect = self._contrast([(1, {key: marks[-1]}), (-1, {key: marks[0]})], subject, where)
+        if effect.mixed:
+            return effect
         parts = np.diff([self._refitted({key: mark}) for mark in marks], axis=0)
         against = min(parts.clip(0).mean(), (-parts).clip(0).mean()) * len(parts)
         if against > max(_AGAINST * np.abs(parts).mean() * len(parts), effect.errors[1]):

@@ -12,7 +12,7 @@ from slopewise.checks.rules.outlier.search import Outliers, find_outliers, worst
 from slopewise.checks.rules.uneven_spread.variance import VarianceModel
 from slopewise.checks.search.competition import Competition, Precedence
 from slopewise.checks.search.scene import Cause
-from slopewise.model.drivers import Fitted
+from slopewise.model.drivers import Category, Fitted
 
 
 class MisfitOverScatter(Precedence):
@@ -86,18 +86,39 @@ class ProportionalErrorsFirst(Precedence):
         return [r for r in rivals if isinstance(r, VarianceModel) and r.proportional] or rivals
 
 
-class ClumpOverCurve(Precedence):
-    """A curve can always be bent to a far group. If that is most of its use, the group wins."""
+class FarRowsOverCurve(Precedence):
+    """A curve can always be bent to far rows. If they are most of its use, they win."""
 
-    def narrow(self, search: Competition, rivals: list[Cause]) -> list[Cause]:
-        bend, clump = _bend_among(rivals), next(filter(self.spares_retest, rivals), None)
-        if bend and not clump and bend.features == (Fitted(),):
-            # A wild row drags its absorbed level, whose rows become a far group of fitted values.
-            clump = next((r for r in rivals if isinstance(r, Outliers) and r.levelling), None)
-        if not bend or not clump:
-            return rivals
-        besides = _gain(search, bend, [*search.causes, clump])
-        return [clump] if 2 * besides < _gain(search, bend, search.causes) else rivals
+    # A lone outlier may be the end of a true curve. So it must lie this many SDs beyond the other
+    # rows, and those must keep only this share of the gain, and of their own error.
+    GAP, SLIGHT = 2.0, 0.1
+
+    def overrule(self, search: Competition, found: list[Cause]) -> list[Cause]:
+        bend, rows = _bend_among(found), next((c for c in found if isinstance(c, Outliers)), None)
+        if (
+            bend
+            and rows
+            and (self._for_group(search, bend, rows) or self._for_one(search, bend, rows))
+        ):
+            return [cause for cause in found if cause is not bend]
+        return found
+
+    def _for_group(self, search: Competition, bend: Bend, rows: Outliers) -> bool:
+        # A wild row drags its absorbed level, whose rows become a far group of fitted values.
+        dragged = rows.levelling and bend.features == (Fitted(),)
+        if not rows.matters or (rows.clump is None and not dragged):
+            return False
+        return 2 * _gain(search, bend, [*search.causes, rows]) < _gain(search, bend, search.causes)
+
+    def _for_one(self, search: Competition, bend: Bend, rows: Outliers) -> bool:
+        worst = replace(rows, numbers=rows.numbers[[np.abs(rows.offsets).argmax()]])
+        if not rows.isolated or _gap(search, bend, worst.numbers[0]) < self.GAP:
+            return False
+        without = [*search.causes, worst]
+        least = min(
+            _gain(search, bend, search.causes), search.scene(without, "weighted").fit.squares
+        )
+        return _gain(search, bend, without) < self.SLIGHT * least
 
     def spares_retest(self, cause: Cause) -> bool:
         return isinstance(cause, Outliers) and cause.clump is not None
@@ -136,6 +157,15 @@ class CurveBehindOutlier(Precedence):
 
 def _bend_among(rivals: list[Cause]) -> Bend | None:
     return next((rival for rival in rivals if isinstance(rival, Bend)), None)
+
+
+def _gap(search: Competition, bend: Bend, row: int) -> float:
+    """How far the row lies beyond all others along the bend's features, in their SDs."""
+    scene = search.scene([], "whole")
+    values = scene.values[[scene.row_of(f) for f in bend.features if not isinstance(f, Category)]]
+    own, rest = values[:, (scene.numbers == row).argmax()], values[:, scene.numbers != row]
+    beyond = np.maximum(own - rest.max(axis=1), rest.min(axis=1) - own)
+    return float((beyond / (rest.std(axis=1) + 1e-100)).max(initial=0))
 
 
 def _gain(search: Competition, bend: Bend, causes: Sequence[Cause]) -> float:

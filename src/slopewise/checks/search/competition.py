@@ -28,6 +28,10 @@ class Precedence:
         """What stands of a cause that was found with `others` remedied."""
         return cause
 
+    def overrule(self, search: "Competition", found: list[Cause]) -> list[Cause]:
+        """What stands of all that one round found, slight causes included."""
+        return found
+
     def narrow(self, search: "Competition", rivals: list[Cause]) -> list[Cause]:
         """The rivals between which evidence may decide."""
         return rivals
@@ -71,6 +75,8 @@ class Competition:
 
     def _play_round(self) -> None:
         found = self._contenders()
+        for precedence in self._precedences:
+            found = precedence.overrule(self, found)
         if serious := [cause for cause in found if cause.matters]:
             for precedence in self._precedences:
                 serious = precedence.narrow(self, serious)

@@ -18,7 +18,7 @@ from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.chance import SMALL_ROWS
 from slopewise.checks.search.competition import Competition
 from slopewise.checks.search.rule import Mending, Rival, Rule, Step
-from slopewise.checks.search.scene import Cause
+from slopewise.checks.search.scene import Cause, Scene
 from slopewise.model.drivers import Base, Fitted
 
 MOST_BENDS = 3
@@ -53,13 +53,22 @@ def _gap(search: Competition, bend: Bend) -> Gap:
     return Gap(float(np.quantile(np.abs(bend.offsets(scene)), 0.99, method="higher")) * scene.unit)
 
 
+def _plotted(search: Competition, bend: Bend) -> Scene:
+    """Rows count alike, as in the user's fit, and the other features' own bends are allowed for."""
+    others = [c for c in search.others(RULE.kind) if c.kind not in ("uneven-spread", "dependence")]
+    if isinstance(bend.features[0], Base):
+        curves = (c for c in search.admitted(RULE.kind) if len(c.features) == 1)
+        others += [c for c in curves if c.features not in (bend.features, (Fitted(),))]
+    return search.scene(others, "weighted")
+
+
 def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
     model, search, first = arbiter.case.model, arbiter.search, bends[0]
     scene = search.scene(search.others(RULE.kind), "weighted")
     offsets = first.offsets(scene)
     if np.abs(offsets).max() < _GONE:
         return  # It was found under remedies that have since changed.
-    headline, shape = described(scene, first, offsets)
+    headline, shape = described(scene, first, offsets, _plotted(search, first))
     gap = _gap(search, first)
     test = "pure-error lack-of-fit test" if first.replicated else "F test"
     chance = math.exp(-min(first.evidence, 700))
@@ -68,8 +77,8 @@ def _report(arbiter: Arbiter, bends: list[Bend]) -> Iterator[Evidence]:
         chance = max(chance, first.chance_between(scene, arbiter.groups[scene.places]))
     phrase = [shape, f" The {model.noun} misses that by up to about ", gap]
     phrase.append(f" ({test}, {words.chance(chance)}).")
-    for bend in bends[1:]:
-        one, *other = (feature.name(model.design) for feature in bend.features)
+    for features in list(dict.fromkeys(bend.features for bend in bends))[1:]:
+        one, *other = (feature.name(model.design) for feature in features)
         also = f"{one} and {other[0]} also interact" if other else ""
         phrase.append(f" {also or f'The relation with {one} also bends'}.")
     drivers = (f for bend in bends for f in bend.features if not isinstance(f, Fitted))

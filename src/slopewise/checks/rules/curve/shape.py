@@ -1,5 +1,7 @@
 """A bend in words."""
 
+import math
+
 import numpy as np
 
 from slopewise import words
@@ -7,6 +9,7 @@ from slopewise.arrays import Array
 from slopewise.checks.finding import Phrase
 from slopewise.checks.rules.curve.bends import Bend, hinges
 from slopewise.checks.search.least_squares import Trial
+from slopewise.checks.search.ranking import numbered_in_order
 from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.model.drivers import Base, Category, Fitted
 
@@ -15,8 +18,8 @@ _ROWS_A_STRETCH, _MOST_STRETCHES = 4, 24
 _VISIBLE, _SURE, _SHOWS = 0.15, 4, 2.5
 
 
-def described(scene: Scene, bend: Bend, offsets: Array) -> tuple[str, Phrase]:
-    """As a clause, and as a sentence."""
+def described(scene: Scene, bend: Bend, offsets: Array, plotted: Scene) -> tuple[str, Phrase]:
+    """As a clause, and as a sentence. Rises and falls are those that `plotted` shows."""
     design, driver = scene.model.design, bend.features[0]
     names = [feature.name(design) for feature in bend.features]
     if len(names) == 2:
@@ -27,43 +30,58 @@ def described(scene: Scene, bend: Bend, offsets: Array) -> tuple[str, Phrase]:
     assert not isinstance(driver, Category)
     opening = f"Along {names[0]}, {design.target_name} "
     if (kink := _kink(scene, scene.row_of(driver), offsets)) is None:
-        shape: Phrase = _shape(scene, driver, bend, _across_levels(scene, bend, offsets))
+        shape: Phrase = _shape(plotted, driver, bend)
     else:
         at = scene.value(driver, kink)
         shape = "changes slope sharply (a kink)", (" near ", at) if at else ""
     return f"the data curve along {names[0]}", (opening, shape, ".")
 
 
-def _across_levels(scene: Scene, bend: Bend, offsets: Array) -> Array:
+def _curve(scene: Scene, bent: Scene, bend: Bend) -> Array:
+    """The part of the bent fit that the bend's own columns make."""
+    columns = bend.columns(scene)
+    return np.asarray(bent.fit.coefficients[-len(columns) :] @ columns)
+
+
+def _across_levels(scene: Scene, curve: Array, along: Array) -> Array:
     """The bend as one curve: absorbed levels have each taken their own share out of it."""
-    if not len(scene.absorbed):
-        return offsets
-    columns, along = bend.columns(scene), scene.along(bend.features[0])
-    curve = bend.remedied(scene).fit.coefficients[-len(columns) :] @ columns
     inside = scene.whiten(scene.within(np.array([along, curve])))
     return np.asarray(curve - Trial(inside[:1], inside[1]).coefficients[0] * along)
 
 
-def _shape(scene: Scene, driver: Base | Fitted, bend: Bend, offsets: Array) -> str:
+def _slope(scene: Scene, driver: Base | Fitted) -> float | None:
+    """On the scene's scales, in its own fit; None if no one column stands for the driver."""
+    model, ruler, design = scene.model, scene.ruler, scene.model.design
+    if not isinstance(driver, Base) or (place := design.linear_column(driver.place)) is None:
+        return None
+    if not design.columns[place].stands_alone or place in model.redundant:
+        return None
+    raw = model.estimates[place] + ruler.loadings([place])[0] @ scene.fit.coefficients[: ruler.rank]
+    step = design.axes[driver.place].size(ruler.scales[scene.row_of(driver)])
+    return float(design.target.working_size(raw * step) / scene.unit)
+
+
+def _shape(scene: Scene, driver: Base | Fitted, bend: Bend) -> str:
     """The shape in words, read off the means of stretches of the rows themselves."""
     row, bent = scene.row_of(driver), bend.remedied(scene)
-    model, design = scene.model, scene.model.design
-    place = design.linear_column(driver.place) if isinstance(driver, Base) else None
-    sloped = place is not None and design.columns[place].stands_alone
-    x = scene.values[row]
-    misses = bent.target - bent.fit.coefficients @ bent.columns
-    heights = offsets + misses
-    if sloped:
-        heights = heights + model.solution.high[place] * scene.ruler.scales[row] / scene.unit * x
-        heights += (scene.fit.coefficients @ scene.columns) * (len(design.columns) == 2)
+    x, misses = scene.values[row], bent.target - bent.fit.coefficients @ bent.columns
+    slope = _slope(bent, driver)
+    if sloped := slope is not None:
+        # In the straight fit, other features may have taken up a part of the bend.
+        heights = misses + _curve(scene, bent, bend) + (slope or 0) * x
+    elif len(scene.absorbed):
+        heights = misses + _across_levels(scene, _curve(scene, bent, bend), x)
+    else:
+        heights = misses + bend.offsets(scene)
     # A faint bend shows only in long stretches.
     count = min(max(len(x) // _ROWS_A_STRETCH, min(len(x), 10)), _MOST_STRETCHES)
     count = min(count, max(5, int(len(x) * (bend.size / _SHOWS) ** 2)))
-    owners = scene.sorting[row].argsort() * count // len(x)
+    # Rows with one value stay together, or the file's order among them would draw waves.
+    owners = numbered_in_order(np.floor(scene.ranks[row] * count))[1]
     sizes = np.bincount(owners)
     across, path = (np.bincount(owners, values) / sizes for values in (x, heights))
-    noise = _SURE * misses.std() / np.sqrt(sizes.min())
-    runs = _runs(path, max(_VISIBLE * np.ptp(path), noise))
+    noise = _SURE * misses.std() / np.sqrt(sizes)
+    runs = _runs(path, np.maximum(_VISIBLE * np.ptp(path), noise) / 2)
     if len(runs) > 3:
         return "goes up and down in waves"
     if len(runs) == 3:
@@ -72,7 +90,8 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend, offsets: Array) -> s
     if len(runs) == 2 and sloped:
         return "rises and then falls" if runs[0] > 0 else "falls and then rises"
     above = path - np.interp(across, across[[0, -1]], path[[0, -1]])
-    if min(above.max(), -above.min()) > max(np.abs(above).max() / 3, noise):
+    clear = above[np.abs(above) > np.maximum(np.abs(above).max() / 3, noise)]
+    if clear.min(initial=0) < 0 < clear.max(initial=0):
         return "follows an S-shape, or moves in steps"
     upward = -above.min() > above.max()
     if not sloped or not runs:
@@ -82,17 +101,15 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend, offsets: Array) -> s
     return "bends up, rising ever faster" if upward else "bends down, falling ever faster"
 
 
-def _runs(path: Array, least: float) -> list[int]:
-    """The direction of each rise or fall of more than `least`."""
+def _runs(path: Array, margins: Array) -> list[int]:
+    """The direction of each rise or fall that is more than the margins at its two ends."""
     runs: list[int] = []
-    low = high = path[0]
-    for height in path:
-        low, high = min(low, height), max(high, height)
-        way = int(height - low > least) - int(high - height > least)
+    low, high = math.inf, -math.inf
+    for least, most in zip((path - margins).tolist(), (path + margins).tolist(), strict=True):
+        way = int(least > low) - int(most < high)
         if way and runs[-1:] != [way]:
             runs.append(way)
-        if way:
-            low = high = height
+        low, high = (most, least) if way else (min(low, most), max(high, least))
     return runs
 
 
