@@ -195,3 +195,9 @@ def test_passing_over_a_hopeless_scale_saves_trials_and_changes_nothing(source, 
     monkeypatch.setattr(searching, "_HOPELESS", np.inf)
     assert str(real(source)) == text
     assert len(trials) - fewer > fewer
+
+
+def test_curves_are_not_piled_up_past_what_anyone_could_read():
+    fit = real("mlmRev::s3bbx", "community ~ child + chldcov + family + commcov")
+    assert len(fit.refit().coefficients) - len(fit.coefficients) < 30 + 24
+    assert "That refit still has a curve" in fit.verdict.sentence

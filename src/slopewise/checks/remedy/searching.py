@@ -121,7 +121,7 @@ class _Search:
 
     def _with_rows_judged(self, mended: Trial, blamed: Mapping[str, Array]) -> _Branch:
         """Only a changed model can account for rows that the user's own could not."""
-        bent = mended.case.model.rank > self.first.case.model.rank
+        bent = mended.added_terms > 0
         judged = any(map(len, blamed.values())) and mended.steps and not (self.apart and bent)
         if judged and (whole := self._in_full(mended)):
             if not whole.case.sample.complete:

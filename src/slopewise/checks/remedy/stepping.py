@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from slopewise.checks.remedy.trial import Trial
 from slopewise.checks.search.rule import Mending
 
-MOST_STEPS = 6
+# No step follows so many steps, or so many added terms: nobody could read the refit.
+MOST_STEPS, MOST_TERMS = 6, 30
 # A step does much if it takes this share off the squared error.
 _MUCH = 0.1
 # Weights that were not needed must not lower the held-out R² that is printed by more than this.
@@ -49,7 +50,7 @@ class Stepper:
 
     def mended(self, trial: Trial, start: Trial) -> Trial:
         path = [trial]
-        while len(trial.steps) < MOST_STEPS:
+        while len(trial.steps) < MOST_STEPS and trial.added_terms < MOST_TERMS:
             steps = (self._step(trial, k, start) for k in filter(trial.may_show, self.mendings))
             if not (better := next(filter(None, steps), None)):
                 return trial

@@ -123,11 +123,15 @@ class Trial:
         return self.misfit + self.price
 
     @property
+    def added_terms(self) -> int:
+        return self.case.model.rank - self.first.case.model.rank
+
+    @property
     def price(self) -> float:
         model, before = self.case.model, self.first.case.model
         # Logs of both sides are one idea, a power law.
         logs = self.rescaled or model.design.bases != before.design.bases
-        changes = model.rank - before.rank + logs + any(step.weights for step in self.steps)
+        changes = self.added_terms + logs + any(step.weights for step in self.steps)
         return changes * (_PRICE + _PRICE_A_ROW * model.totals.observations)
 
     @cached_property
