@@ -195,14 +195,21 @@ def _trimmed_fit(fit: Trial, starts: list[Array], keep: int) -> tuple[Array, flo
     distances, bordered = np.array(starts), np.concatenate([fit.basis, fit.residuals[None]])
     ordered, ridge = np.partition(distances, keep - 1), RIDGE * np.eye(len(fit.basis))
     for _ in range(_STEPS):
-        kept = (distances <= ordered[:, keep - 1 : keep]).astype(np.float64)
-        masked = (fit.basis * kept[:, None]).reshape(-1, distances.shape[1])
-        products = masked.dot(bordered.T).reshape(len(starts), -1, len(bordered))
+        products = _products_of(bordered, distances <= ordered[:, keep - 1 : keep])
         moves = np.linalg.solve(products[..., :-1] + ridge, products[..., -1:])[..., 0]
         distances = np.abs(fit.residuals - moves.dot(fit.basis))
         ordered = np.partition(distances, keep - 1)
     best = row_squares(ordered[:, :keep]).argmin()
     return distances[best], float(ordered[best, keep - 1])
+
+
+def _products_of(bordered: Array, kept: Array) -> Array:
+    """For each set of rows, the columns' cross-products with each other and with the border."""
+    if len(bordered) > _FEW_COLUMNS:
+        parts = (bordered.compress(rows, axis=1) for rows in kept)
+        return np.array([part.dot(part.T)[:-1] for part in parts])
+    masked = (bordered[:-1] * kept[:, None].astype(np.float64)).reshape(-1, kept.shape[1])
+    return np.asarray(masked.dot(bordered.T).reshape(len(kept), -1, len(bordered)))
 
 
 def _scores(
