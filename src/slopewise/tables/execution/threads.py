@@ -4,6 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, reduce
 from typing import Any, TypeVar
@@ -22,16 +23,36 @@ _BLAS_LIMITED = threading.Lock()
 def in_order(
     work: Callable[[Item], Summary], items: Iterable[Item], threads: int
 ) -> Iterator[Summary]:
-    """Like `map`, with only a few results waiting at any time."""
-    from concurrent.futures import Future, ThreadPoolExecutor
+    """Like `map`, with only a few results waiting at any time. The caller is one of the threads."""
+    ahead: deque[tuple[Item, Future[Summary]]] = deque()
 
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Summary]] = deque()
+    def first() -> Summary:
+        """Waking a thread costs as much as a short item, so take on work rather than wait."""
+        for place in range(len(ahead)):
+            if ahead[0][1].done():
+                break
+            item, future = ahead[place]
+            if future.cancel():
+                ahead[place] = item, _at_once(work, item)
+        return ahead.popleft()[1].result()
+
+    with ThreadPoolExecutor(threads - 1) as pool:
         for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > threads:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+            ahead.append((item, pool.submit(work, item)))
+            if len(ahead) > threads + 1:
+                yield first()
+        while ahead:
+            yield first()
+
+
+def _at_once(work: Callable[[Item], Summary], item: Item) -> Future[Summary]:
+    """An error is held back, since an earlier item's comes first."""
+    future: Future[Summary] = Future()
+    try:
+        future.set_result(work(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 @cache
