@@ -12,16 +12,16 @@ from slopewise.model import doubled
 from slopewise.model.crowding import surplus_columns
 
 
-def test_a_sliced_product_holds_27_digits():
+@pytest.mark.parametrize(("slices", "error"), [(1, 1e-21), (2, 1e-27)])
+def test_a_sliced_product_holds_six_more_digits_a_slice(slices, error):
     rng = np.random.default_rng(0)
     vector, matrix = rng.uniform(0.5, 1, 4000), rng.uniform(-1, 1, (4000, 2))
     matrix[:, 0] = np.abs(matrix[:, 0])
-    factors = (
-        doubled.sliced((each, 0.0), 0, doubled.slice_bits(4000)) for each in (vector, matrix)
-    )
+    bits = doubled.slice_bits(4000)
+    factors = (doubled.sliced((each, 0.0), 0, bits, slices) for each in (vector, matrix))
     for high, low, column in zip(*doubled.product(*factors), matrix.T, strict=True):
         exact = sum(Fraction(a) * Fraction(b) for a, b in zip(vector, column, strict=True))
-        assert abs(Fraction(high) + Fraction(low) - exact) < 1e-27 * 4000
+        assert abs(Fraction(high) + Fraction(low) - exact) < error * 4000
 
 
 def test_a_large_triangle_is_inverted():

@@ -15,7 +15,11 @@ def add(a: Any, b: Any) -> Pair:
     """The rounded sum and exactly what rounding lost (Knuth)."""
     total = a + b
     part = total - a
-    return total, (a - (total - part)) + (b - part)
+    lost = part - total
+    lost += a
+    part -= b
+    lost -= part
+    return total, lost
 
 
 def _halves(a: Any) -> Pair:
@@ -32,15 +36,15 @@ def multiply(a: Pair, b: Pair) -> Pair:
     return product, lost + (a[0] * b[1] + a[1] * b[0])
 
 
-def sliced(values: Pair, exponents: Any, bits: int) -> Array:
-    """Values below 2^exponents as two slices of `bits` bits on fixed grids, and the rest."""
-    slices = np.empty((3, *values[0].shape))
+def sliced(values: Pair, exponents: Any, bits: int, count: int) -> Array:
+    """Values below 2^exponents as `count` slices of `bits` bits on fixed grids, and the rest."""
+    slices = np.empty((count + 1, *values[0].shape))
     rest = values[0]
-    for depth in range(2):
+    for depth in range(count):
         rounder = np.ldexp(1.5, np.minimum(exponents, _TOP_EXPONENT) + 52 - (depth + 1) * bits)
         np.add(rest, rounder, out=slices[depth])
         slices[depth] -= rounder
-        rest = np.subtract(rest, slices[depth], out=slices[2])
+        rest = np.subtract(rest, slices[depth], out=slices[-1])
     rest += values[1]
     return slices
 
@@ -52,6 +56,12 @@ def slice_bits(terms: int) -> int:
 
 def product(vector: Array, matrix: Array) -> Pair:
     """Of sliced factors, by BLAS: the leading slices multiply exactly (Ozaki and others)."""
-    parts = vector @ matrix
-    high, low = add(parts[0, 0], parts[0, 1] + parts[1, 0])
-    return add(high, low + (parts[0, 2] + parts[1, 1] + parts[1, 2] + parts[2].sum(axis=0)))
+    high, tail = np.dot(vector[0], matrix[0]), vector[-1]
+    low = np.dot(tail, matrix[0])
+    for leading, part in zip(vector[-2::-1], matrix[1:], strict=True):
+        tail = tail + leading
+        low += np.dot(tail, part)
+    if len(vector) > 2:
+        high, lost = add(high, np.dot(vector[0], matrix[1]) + np.dot(vector[1], matrix[0]))
+        low += lost
+    return add(high, low)

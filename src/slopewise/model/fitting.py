@@ -27,6 +27,10 @@ from slopewise.words import counted, exact, listed, quoted
 # to nothing, so it gets every digit that its floats determine.
 SMALL_CELLS, SMALL_TOLERANCE, LARGE_TOLERANCE = 200_000, 3e-14, 1e-10
 _GRAM_TOLERANCE, _DIFFERENCE_TOLERANCE = 1e-11, 1e-13
+# A factor with two digits makes the columns so nearly orthonormal that their own factor has all.
+_ROUGH_TOLERANCE, _WHITENED_TOLERANCE = 1e-2, 4 * EPSILON
+# One slice cuts a correction's rounding by over 1,000, unless weights hide which rows are large.
+_ONE_SLICE_EXCESS = 100
 _CENTRING_ROWS = 255
 _CORRECTIONS = 3
 _EXACT_ROUNDINGS = 16
@@ -40,8 +44,8 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     design = Design(spec.formula, _used_columns(table, spec), focus=spec.focus)
     design = _with_knots(table, spec, design).centred_on(table.head(_CENTRING_ROWS).values)
     encoder = Encoder(design, table.columns)
-    summer, size = Summer(spec, encoder), encoder.chunk_rows
-    totals, gram = table.fold(summer.cross_products, merge_cross_products, size)
+    summer = Summer(spec, encoder)
+    totals, gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)
     _require_rows(design, totals)
     if spec.formula.absorbed:
         return _fit_within(table, spec, encoder, totals, gram)
@@ -51,15 +55,26 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     if factors and not design.coding.first:
         solution = solve_full(*factors)
     else:
-        root = factors[0] if factors else table.fold(summer.triangle, merge_triangles, size)
+        root = factors[0] if factors else _accurate_root(table, summer, totals, gram)
         solution = solve(root, design.coding.first, _grain(design, root))
     model = Model(design, totals, solution)
     _require_a_slope(model)
-    if _digits_at_risk(model, small=small, squared=factors is not None):
-        model = replace(model, solution=_refined(table, spec, encoder, model, small=small))
+    if (excess := _excess_rounding(model, small=small, squared=factors is not None)) > 1:
+        model = replace(model, solution=_refined(table, summer, model, excess, small=small))
     if factors is None and _is_exact(model):
         model = replace(model, solution=replace(model.solution, exact=True))
     return model
+
+
+def _accurate_root(table: Table, summer: Summer, totals: Totals, gram: Array) -> Array:
+    """As from QR. In a large table, Cholesky twice over (CholeskyQR2) is quicker if it serves."""
+    size = summer.encoder.chunk_rows
+    if totals.rows * len(gram) > SMALL_CELLS and (rough := root_of_gram(gram, _ROUGH_TOLERANCE)):
+        whitened = partial(summer.whitened, rough[1], gapless=not totals.dropped.count)
+        again = table.fold(whitened, operator.add, size)
+        if fine := root_of_gram(again, _WHITENED_TOLERANCE, np.ones(len(gram))):
+            return np.asarray(fine[0] @ rough[0])
+    return table.fold(summer.triangle, merge_triangles, size)
 
 
 def _with_knots(table: Table, spec: Spec, design: Design) -> Design:
@@ -200,8 +215,8 @@ def _grain(design: Design, root: Array) -> Array:
     return grain
 
 
-def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
-    """A first-order bound on each raw coefficient's rounding error, against its size."""
+def _excess_rounding(model: Model, *, small: bool, squared: bool) -> float:
+    """A first-order bound on a raw coefficient's rounding error, over what is tolerated."""
     solution, kept = model.solution, model.solution.kept
     sizes = model.working_sizes
     inflation = math.sqrt(row_squares(solution.inverse * sizes[kept, None]).max())
@@ -213,18 +228,21 @@ def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
     errors = EPSILON * disturbance * model.unit_errors[kept]
     estimates = np.abs(model.estimates[kept])
     if small:
-        return bool((errors > SMALL_TOLERANCE * estimates).any())
-    # In a large table, digits far below the standard error are not worth a slow pass.
-    allowed = np.fmax(LARGE_TOLERANCE * estimates, 1e-7 * model.std_errors[kept])
-    return bool((errors > allowed).any())
+        allowed = SMALL_TOLERANCE * estimates
+    else:
+        # In a large table, digits far below the standard error are not worth a slow pass.
+        allowed = np.fmax(LARGE_TOLERANCE * estimates, 1e-7 * model.std_errors[kept])
+    with np.errstate(all="ignore"):
+        return float(np.fmax.reduce(errors / allowed))
 
 
-def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model, *, small: bool) -> Solution:
-    solution, gapless = model.solution, not model.totals.dropped.count
-    size = max(256, 2**16 // len(solution.root))
+def _refined(table: Table, summer: Summer, model: Model, excess: float, *, small: bool) -> Solution:
+    spec, solution, gapless = summer.spec, model.solution, not model.totals.dropped.count
+    slices = 2 if small or spec.weights or spec.counts or excess > _ONE_SLICE_EXCESS else 1
+    size = max(256, 3 * 2**16 // len(solution.root))
     for _ in range(_CORRECTIONS):
         before = solution
-        summarise = partial(gradient, spec, encoder, solution, gapless=gapless)
+        summarise = partial(gradient, spec, summer.encoder, solution, slices, gapless=gapless)
         solution = table.fold(summarise, Gradient.merge, size).correct(solution)
         step = solution.high - before.high
         if np.abs(step) @ model.working_sizes[:-1] <= 1e-12 * model.working_sizes[-1]:

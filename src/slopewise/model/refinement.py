@@ -37,18 +37,19 @@ class Gradient:
 
 
 def gradient(
-    spec: Spec, encoder: Encoder, solution: Solution, chunk: Chunk, *, gapless: bool
+    spec: Spec, encoder: Encoder, solution: Solution, slices: int, chunk: Chunk, *, gapless: bool
 ) -> Gradient:
     used = usable(spec, chunk, gapless=gapless)
     high, low = _exact_columns(encoder, used.chunk)
-    bits, tops = doubled.slice_bits(max(high.shape)), np.abs(high).max(axis=1, initial=0)
-    columns = doubled.sliced((high, low), _exponent(tops)[:, None], bits)
+    bits = doubled.slice_bits(max(high.shape))
+    tops = np.maximum(high.max(axis=1, initial=0), -high.min(axis=1, initial=0))
+    columns = doubled.sliced((high, low), _exponent(tops)[:, None], bits, slices)
     weights = np.append(-solution.high, 1), np.append(-solution.low, 0)
     # Each weight's grid offsets its column's, so that all their products share one.
     exponents = _exponent(np.abs(weights[0] * tops).max()) + 1 - _exponent(tops)
-    residuals = doubled.product(doubled.sliced(weights, exponents, bits), columns)
+    residuals = doubled.product(doubled.sliced(weights, exponents, bits, slices), columns)
     weighted = residuals if used.mass is None else doubled.multiply(residuals, (used.mass, 0.0))
-    forces = doubled.sliced(weighted, _exponent(np.abs(weighted[0]).max(initial=0)), bits)
+    forces = doubled.sliced(weighted, _exponent(np.abs(weighted[0]).max(initial=0)), bits, slices)
     sums = doubled.product(forces, columns[:, :-1].transpose(0, 2, 1))
     return Gradient(*sums, float(weighted[0] @ residuals[0]))
 

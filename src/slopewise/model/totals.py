@@ -12,6 +12,7 @@ from slopewise.errors import DataError
 from slopewise.formula.expressions import Name
 from slopewise.model.design import Axis
 from slopewise.model.encoding import REMEDY, Encoder, refuse_undefined
+from slopewise.model.matrix import Matrix
 from slopewise.model.spec import Dropped, Spec, Usable, missing_in, usable
 from slopewise.tables.chunks import Chunk
 
@@ -94,13 +95,18 @@ class Summer:
             "Some values are too large to square. Look for a wild cell, or use larger units."
         )
 
+    def whitened(self, inverse: Array, chunk: Chunk, *, gapless: bool) -> Array:
+        """The cross-products of the columns times `inverse`."""
+        return Matrix(inverse.T @ self._weighted_columns(chunk, gapless)).gram()
+
     def triangle(self, chunk: Chunk) -> Array:
         """R of this chunk's QR decomposition, for when cross-products would lose digits."""
-        used = usable(self.spec, chunk)
+        return _triangle(self._weighted_columns(chunk, False).T)
+
+    def _weighted_columns(self, chunk: Chunk, gapless: bool) -> Array:
+        used = usable(self.spec, chunk, gapless=gapless)
         columns = self.encoder.full_columns(self.encoder.encode(used.chunk))
-        if used.mass is not None:
-            columns = columns * np.sqrt(used.mass)
-        return _triangle(columns.T)
+        return columns if used.mass is None else columns * np.sqrt(used.mass)
 
 
 def merge_cross_products(
