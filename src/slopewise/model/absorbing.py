@@ -34,9 +34,8 @@ def absorb(
     within[1:, 1:] -= explained
     linkage = Linkage.of(table, levels, levels.split(masses > 0))
     lone = [np.flatnonzero(part) for part in levels.split(rows == 1)]
-    own = map(np.ascontiguousarray, levels.split(shifts))
     names, weights = spec.formula.absorbed, levels.split(masses.copy())
-    effects = map(Effect, names, weights, own, linkage.sets, linkage.implied, lone)
+    effects = map(Effect, names, weights, levels.split(shifts), linkage.sets, linkage.implied, lone)
     total = max(0.0, float(gram[-1, -1] - gram[0, -1] * means[-1]))
     return Absorbed(tuple(effects), linkage.free - 1, total, sum(map(len, lone))), within
 

@@ -25,6 +25,10 @@ class Effect:
     lone: Array = field(default_factory=lambda: NO_ROWS)
     """The levels that have one row. It is not saved."""
 
+    def __post_init__(self) -> None:
+        # With a level's shifts side by side, looking them all up misses the cache only once.
+        object.__setattr__(self, "shifts", np.asfortranarray(self.shifts))
+
     @property
     def key(self) -> AsGroups:
         return AsGroups(self.name)
@@ -53,9 +57,7 @@ class Absorbed:
 
     def take_out(self, dense: Array, values: Mapping[Key, Array]) -> None:
         for effect in self.effects:
-            codes = values[effect.key].astype(np.intp)
-            for column, shifts in zip(dense[1:], effect.shifts, strict=True):
-                column -= shifts.take(codes)
+            dense[1:] -= effect.shifts.T.take(values[effect.key], axis=0).T
 
     def is_singleton(self, values: Mapping[Key, Array]) -> Array:
         """Whether each row is the only one of some level."""

@@ -39,11 +39,11 @@ class LevelSums:
         if not self.waiting:
             assert self.sums is not None
             return self.sums
-        shape = len(self.waiting[0][1]), self.levels
-        sums = np.zeros(shape) if self.sums is None else self.sums.copy()
+        sums = np.empty((len(self.waiting[0][1]), self.levels))
         places = [codes.astype(np.intp, copy=False) for codes, _ in self.waiting]
         # A quantity at a time, so that its sums stay in the processor's cache.
         for quantity, row in enumerate(sums):
+            row[:] = 0 if self.sums is None else self.sums[quantity]
             for codes, (_, values) in zip(places, self.waiting, strict=True):
                 np.add.at(row, codes, np.asarray(values[quantity], float))
         return sums
