@@ -38,19 +38,15 @@ def second_pass(table: Table, measurer: Measurer) -> tuple[Scatter, Sample]:
     if whole:
         standouts = _with_their_groups(table, whole, standouts, size)
     rows = measurer.measure(table.take(union(by_content, by_place, standouts)))
-    numbers = rows.used.chunk.numbers()
+    chunk = rows.used.chunk
     # Equal rows are drawn all together or not at all, so a table with many needs the other draw.
-    draws = (
-        np.abs(rows.weighted[np.isin(numbers, drawn, assume_unique=True)])
-        for drawn in (by_place, by_content)
-    )
+    draws = (np.abs(rows.weighted[chunk.places_of(drawn)]) for drawn in (by_place, by_content))
     repeats = None
     if len(by_content) < size / 2 or (not whole and any(map(_has_many_ties, draws))):
-        repeats = rows.used.chunk.at(rows.used.chunk.places_of(by_content))
-        by_content = by_place
-    chosen = np.isin(numbers, union(by_content, standouts), assume_unique=True)
-    chunk = rows.used.chunk.at(np.flatnonzero(chosen))
-    standout = np.isin(chunk.numbers(), standouts, assume_unique=True)
+        repeats, by_content = chunk.at(chunk.places_of(by_content)), by_place
+    chunk = chunk.at(chunk.places_of(union(by_content, standouts)))
+    standout = np.zeros(len(chunk), bool)
+    standout[chunk.places_of(standouts)] = True
     return scatter, Sample(chunk, measurer.measure(chunk), rate, standout, repeats)
 
 
@@ -67,9 +63,10 @@ def _small_groups(model: Model) -> AsGroups | None:
 
 def _with_their_groups(table: Table, key: AsGroups, rows: Array, most: int) -> Array:
     """An absorbed row is judged against the rest of its level, so those come too if they fit."""
-    wanted = np.unique(table.take(rows).values[key])
+    wanted = np.zeros(table.columns[key].size + 1, bool)  # The last is for a missing level.
+    wanted[table.take(rows).values[key]] = True
     found = table.fold(
-        lambda chunk: chunk.numbers(np.flatnonzero(np.isin(chunk.values[key], wanted)))[: most + 1],
+        lambda chunk: chunk.numbers(np.flatnonzero(wanted.take(chunk.values[key])))[: most + 1],
         lambda left, right: np.append(left, right)[: most + 1],
     )
     return found if len(found) <= most else rows

@@ -26,8 +26,10 @@ class Standouts:
 
     @classmethod
     def among(cls, chunk: Chunk, scores: Array, floor: float) -> "Standouts":
+        if scores.max() <= floor:
+            return _NOBODY
         places = np.flatnonzero(scores > floor)
-        return cls(chunk.numbers(places), scores[places])._trimmed() if len(places) else _NOBODY
+        return cls(chunk.numbers(places), scores[places])._trimmed()
 
     def merge(self, other: "Standouts") -> "Standouts":
         if not len(other.rows):
@@ -104,12 +106,10 @@ class Scatterer:
     def of(self, rows: Measures) -> Scatter:
         used, model = rows.used, self.measurer.model
         noise = model.noise if model.has_noise else 1.0
-        squares = rows.squares_of(rows.held_out)
-        press = float(squares.sum() if used.counts is None else squares @ used.counts)
-        press /= model.predictable_share
+        squares, press = rows.held_out_squares, rows.press / model.predictable_share
         hc3 = HC3.summarise(rows)
         if math.isnan(press):
-            squares[np.isnan(squares)] = 0
+            squares = np.where(np.isnan(squares), 0, squares)
         if not len(squares):
             return Scatter(press, hc3, 0.0, (-1.0, 0), drawn=NO_ROWS)
         pull = squares * rows.own_leverage

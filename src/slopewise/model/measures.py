@@ -42,7 +42,7 @@ class Whitener:
 
     def apply(self, matrix: Matrix) -> tuple[Matrix, Array, Array]:
         """The coordinates, their squared length, and the residuals."""
-        mapped = np.dot(self._map, matrix.dense)
+        mapped = self._map @ matrix.dense
         if matrix.codes is None:
             return Matrix(mapped[:-1]), column_squares(mapped[:-1]), mapped[-1]
         mapped += self._shifts.take(matrix.codes, axis=1)
@@ -122,6 +122,16 @@ class Measures:
         if self.singletons is not None:
             squares[self.singletons] = 0
         return squares
+
+    @cached_property
+    def held_out_squares(self) -> Array:
+        return self.squares_of(self.held_out)
+
+    @cached_property
+    def press(self) -> float:
+        """Their sum; NaN if some row is pinned."""
+        squares, counts = self.held_out_squares, self.used.counts
+        return float(squares.sum() if counts is None else squares @ counts)
 
     @cached_property
     def fitted(self) -> Array:

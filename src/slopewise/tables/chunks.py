@@ -34,7 +34,9 @@ class Chunk:
         if isinstance(self.rows, range):
             start, stop = rows.searchsorted((self.rows.start, self.rows.stop))
             return rows[start:stop] - self.rows.start
-        return np.flatnonzero(np.isin(self.rows, rows))
+        places = self.rows.searchsorted(rows)
+        places = places[: places.searchsorted(len(self))]
+        return np.asarray(places[self.rows[places] == rows[: len(places)]])
 
     def at(self, places: Array) -> "Chunk":
         return Chunk({key: held[places] for key, held in self.values.items()}, self.numbers(places))

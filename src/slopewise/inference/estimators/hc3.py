@@ -1,5 +1,7 @@
 """Errors for an uneven spread: HC3 (MacKinnon and White), the sum of z zᵀ (e / (1 − h))²."""
 
+import math
+
 import numpy as np
 
 from slopewise.arrays import Array
@@ -14,11 +16,13 @@ class HC3(Estimator):
     @staticmethod
     def summarise(rows: Measures) -> Array:
         """Two square matrices: that sum, and the cross-products of the pinned rows."""
-        mass, squares = rows.used.mass, rows.squares_of(rows.held_out)
-        pinned = np.isnan(squares)
-        squares[pinned] = 0
+        mass, squares = rows.used.mass, rows.held_out_squares
+        parts = [squares]
+        if math.isnan(rows.press):
+            pinned = np.isnan(squares)
+            parts = [np.where(pinned, 0, squares), pinned]
         sums = np.zeros((2, *[rows.coordinates.size] * 2))
-        for place, weights in enumerate([squares, pinned] if pinned.any() else [squares]):
+        for place, weights in enumerate(parts):
             sums[place] = rows.coordinates.gram(weights if mass is None else weights * mass)
         return sums
 
