@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, product
+from typing import NamedTuple
 
 from slopewise import limits
 from slopewise.caching import cached_property
@@ -45,8 +46,7 @@ class DesignColumn:
         return len(self.powers) + len(self.levels) + len(self.pieces) == 1
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(NamedTuple):
     """Part of a centred column: `times` × the centres to `lowered` × the raw `column`."""
 
     column: int
@@ -74,15 +74,13 @@ class Coding:
         self._uses = Counter(key for keys in self._keys for key in keys)
         self.all = [DesignColumn("Intercept", -1, label="Intercept")]
         for place, (term, coding) in enumerate(zip(formula.terms, codings, strict=True)):
-            # As in R, the first factor's levels change fastest.
-            self.all += [self._column(place, term, pick[::-1]) for pick in product(*coding[::-1])]
+            self.all += self._columns(place, term, coding)
         self._place: dict[tuple[Powers, Levels, Pieces], int] = {}
         for place, column in enumerate(self.all[self.first :], self.first):
             self._place.setdefault((column.powers, column.levels, column.pieces), place)
 
     def category_of(self, factor: Factor) -> Key | None:
-        key = keys_of(factor)[0]
-        return key if key in self.levels else None
+        return key if self.levels and (key := keys_of(factor)[0]) in self.levels else None
 
     def _codings(self) -> Iterator[list[range]]:
         """A category drops its baseline where the rest of its term is in the model.
@@ -94,13 +92,13 @@ class Coding:
             present.add(frozenset())
         for term in self.formula.terms:
             keys = [self.category_of(factor) for factor in term]
-            firsts = (int(frozenset(term) - {factor} in present) for factor in term)
-            coded = zip(firsts, keys, term, strict=True)
             yield [
-                range(first, len(self.levels[key])) if key else range(factor.spline or 1)
-                for first, key, factor in coded
+                range(int(frozenset(term) - {factor} in present), len(self.levels[key]))
+                if key
+                else range(factor.spline or 1)
+                for key, factor in zip(keys, term, strict=True)
             ]
-            if len(term) == 1 or self._implied_margins:
+            if any(keys) and (len(term) == 1 or self._implied_margins):
                 present.update(self._margins(term))
 
     def _margins(self, term: Term) -> Iterator[frozenset[Factor]]:
@@ -110,26 +108,29 @@ class Coding:
         for count in range(1, len(categories) + 1):
             yield from map(frozenset(term).difference, combinations(categories, count))
 
-    def _column(self, place: int, term: Term, pick: tuple[int, ...]) -> DesignColumn:
-        names, levels, pieces = [], [], []
-        powers: Counter[int] = Counter()
-        for factor, level in zip(term, pick, strict=True):
+    def _columns(self, place: int, term: Term, coding: list[range]) -> Iterator[DesignColumn]:
+        powers: dict[int, int] = {}
+        # Each factor's choices, as a name, a label, levels and pieces.
+        choices: list[list[tuple[str, str, Levels, Pieces]]] = []
+        for factor, picks in zip(term, coding, strict=True):
             if key := self.category_of(factor):
-                names.append(f"{key}[{self.levels[key][level]}]")
-                levels.append((key, level))
+                named = ((f"{key}[{self.levels[key][n]}]", n) for n in picks)
+                choices.append([(name, name, ((key, n),), ()) for name, n in named])
             elif factor.spline:
-                names.append(factor.spelled(str))
-                pieces.append((self.splines.index(factor), level))
+                label, spline = factor.spelled(str), self.splines.index(factor)
+                choices.append([(f"{label}[{n + 1}]", label, (), ((spline, n),)) for n in picks])
             else:
-                names.append(factor.spelled(str))
-                powers[self.base_place[factor.base]] += factor.power
+                label, base = factor.spelled(str), self.base_place[factor.base]
+                powers[base] = powers.get(base, 0) + factor.power
+                choices.append([(label, label, (), ())])
         keys, raised = self._keys[place], tuple(sorted(powers.items()))
-        alone = not pieces and all(self._uses[key] == 1 for key in keys)
-        numbers = (f"[{n + 1}]" if f.spline else "" for f, n in zip(term, pick, strict=True))
-        name, label = ":".join(map(str.__add__, names, numbers)), ":".join(names)
-        return DesignColumn(
-            name, place, raised, _sorted(levels), keys, alone, tuple(sorted(pieces)), label
-        )
+        alone = all(self._uses[key] == 1 for key in keys) and not any(f.spline for f in term)
+        # As in R, the first factor's levels change fastest.
+        for pick in product(*choices[::-1]):
+            names, labels, levels, pieces = zip(*pick[::-1], strict=True)
+            name, label = ":".join(names), ":".join(labels)
+            levels, pieces = _sorted(sum(levels, ())), tuple(sorted(sum(pieces, ())))
+            yield DesignColumn(name, place, raised, levels, keys, alone, pieces, label)
 
     def place_of(self, powers: Powers, levels: Levels = (), pieces: Pieces = ()) -> int | None:
         return self._place.get((powers, levels, pieces))
@@ -165,7 +166,7 @@ class Coding:
             base
             for column in self.all
             for powers, lowered in _lowerings(column.powers, allowed)
-            if lowered and self.spanning(powers, column.levels, column.pieces) is None
+            if self.spanning(powers, column.levels, column.pieces) is None
             for base, _ in lowered
         }:
             allowed = [ok and base not in blocked for base, ok in enumerate(allowed)]
@@ -177,11 +178,9 @@ class Coding:
         shares = []
         for place, column in enumerate(self.all):
             own, full = [Share(place, 1, ())], dict(column.powers)
-            for powers, lowered in _lowerings(column.powers, list(self.centred)):
+            for powers, lowered in _lowerings(column.powers, self.centred):
                 times = math.prod(math.comb(full[base], by) for base, by in lowered)
-                span = (
-                    (self.spanning(powers, column.levels, column.pieces) or {}) if lowered else {}
-                )
+                span = self.spanning(powers, column.levels, column.pieces) or {}
                 own += [Share(raw, times * sign, lowered) for raw, sign in span.items()]
             shares.append(own)
         return shares
@@ -206,19 +205,20 @@ def _sorted(levels: Iterable[tuple[Key, int]]) -> Levels:
     return tuple(sorted(levels, key=repr))
 
 
-def _lowerings(powers: Powers, allowed: list[bool]) -> Iterator[tuple[Powers, Powers]]:
-    """Every way to lower the allowed bases: what remains, and what was taken off."""
-    choices = [range(power + 1 if allowed[base] else 1) for base, power in powers]
-    if math.prod(map(len, choices)) > limits.TERMS + 1:
-        # More lower-order terms than any model can hold; this one is certainly absent.
-        yield ((-1, 1),), powers
-        return
-    for cuts in product(*choices):
-        paired = list(zip(powers, cuts, strict=True))
-        yield (
-            tuple((base, power - cut) for (base, power), cut in paired if power > cut),
-            tuple((base, cut) for (base, _), cut in paired if cut),
-        )
+def _lowerings(powers: Powers, allowed: Sequence[bool]) -> list[tuple[Powers, Powers]]:
+    """Every way to lower some of the allowed bases: what remains, and what was taken off."""
+    ways: list[tuple[Powers, Powers]] = [((), ())]
+    for base, power in powers:
+        cuts = range(power + 1 if allowed[base] else 1)
+        if len(ways) * len(cuts) > limits.TERMS + 1:
+            # More lower-order terms than any model can hold; this one is certainly absent.
+            return [(((-1, 1),), powers)]
+        ways = [
+            (rest + ((base, power - cut),) * (cut < power), off + ((base, cut),) * (cut > 0))
+            for rest, off in ways
+            for cut in cuts
+        ]
+    return ways[1:]
 
 
 @lru_cache(maxsize=32)

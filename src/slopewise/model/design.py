@@ -1,7 +1,7 @@
 """The frozen encoding: raw columns, their centred and scaled working form, and the way back."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -163,8 +163,8 @@ class Design:
         """The working coefficients that have these raw ones."""
         return np.asarray(self.from_raw @ (estimates - self.offset) * self.target.scale)
 
-    def centred_on(self, values: Mapping[Key, Array]) -> "Design":
-        """This design with axes that suit rows like these."""
+    def centred_on(self, values: Mapping[Key, Array], splines: tuple[Spline, ...]) -> "Design":
+        """This design with these knots, and axes that suit rows like these."""
         coding = self.coding
         degree = max((sum(power for _, power in column.powers) for column in coding.all), default=0)
         axes = tuple(
@@ -172,42 +172,47 @@ class Design:
             for base, centred in zip(coding.bases, coding.centred, strict=True)
         )
         target = _axis(evaluate(self.formula.target, values), coding.constant is not None, 1)
-        centred = replace(self, axes=axes, target=target)
+        centred = replace(self, axes=axes, target=target, splines=splines)
         centred.__dict__.update(features=self.features, coding=coding)
         return centred
-
-    def expansion(self, number: Callable[[float], Any] = float) -> Iterator[tuple[int, int, Any]]:
-        """(raw column, working column, factor): working columns as sums of raw ones."""
-        shifts = [number(-axis.centre) for axis in self.axes]
-        for place, (column, shares) in enumerate(
-            zip(self.coding.all, self.coding.shares, strict=True)
-        ):
-            scale = math.prod(
-                number(self.axes[base].scale) ** power for base, power in column.powers
-            )
-            for share in shares:
-                shift = math.prod(shifts[base] ** power for base, power in share.lowered)
-                yield share.column, place, share.times * shift * scale
 
     @cached_property
     def to_raw(self) -> Array:
         """Takes coefficients of working columns to coefficients of raw ones."""
+        return self.expanded(self.axes)
+
+    def expanded(self, axes: Sequence[Axis]) -> Array:
+        """What `to_raw` would be with these axes."""
         matrix = np.zeros((len(self.coding.all),) * 2)
-        for raw, working, factor in self.expansion():
+        for raw, working, factor in self.expansion(axes):
             matrix[raw, working] += factor
         return matrix
+
+    def expansion(
+        self, axes: Sequence[Axis], number: Callable[[float], Any] = float
+    ) -> Iterator[tuple[int, int, Any]]:
+        """(raw column, working column, factor): working columns as sums of raw ones."""
+        for place, column in enumerate(self.coding.all):
+            scale = 1
+            for base, power in column.powers:
+                scale *= number(axes[base].scale) ** power
+            for raw, factor, lowered in self.coding.shares[place]:
+                for base, power in lowered:
+                    factor *= number(-axes[base].centre) ** power
+                yield raw, place, factor * scale
 
     @cached_property
     def from_raw(self) -> Array:
         """The inverse of `to_raw`, from the same expansion with the centres negated."""
-        mirrored = replace(self, axes=tuple(Axis(-a.centre) for a in self.axes))
+        mirrored = self.expanded([Axis(-axis.centre) for axis in self.axes])
         scales = [math.prod(self.axes[b].scale ** p for b, p in s.powers) for s in self.coding.all]
-        return np.asarray(mirrored.to_raw / np.array(scales)[:, None])
+        return np.asarray(mirrored / np.array(scales)[:, None])
 
     @cached_property
     def offset(self) -> Array:
         """What the target's centre adds to each raw coefficient."""
-        return np.where(self.constant_signs, self.constant_signs * self.target.centre, 0.0)
+        signs = self.constant_signs
+        return np.where(signs, signs * self.target.centre, 0.0)
 
     @property
     def constant_signs(self) -> Array:

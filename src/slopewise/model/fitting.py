@@ -18,6 +18,7 @@ from slopewise.model.model import Model
 from slopewise.model.refinement import Gradient, gradient
 from slopewise.model.solution import Solution, root_of_gram, solve, solve_full
 from slopewise.model.spec import ASKED, WEIGHTLESS, Dropped, Spec, feature_keys, usable
+from slopewise.model.splines import Spline
 from slopewise.model.totals import Summer, Totals, merge_cross_products, merge_triangles
 from slopewise.tables.chunks import Chunk, Table
 from slopewise.tables.columns import AsCategory, AsGroups, Column, Key, name_of
@@ -42,7 +43,8 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     """`every_digit=False` is for trial fits, which need no more than ten."""
     _require_numbers(table, spec)
     design = Design(spec.formula, _used_columns(table, spec), focus=spec.focus)
-    design = _with_knots(table, spec, design).centred_on(table.head(_CENTRING_ROWS).values)
+    splines = _splines(table, spec, design)
+    design = design.centred_on(table.head(_CENTRING_ROWS).values, splines)
     encoder = Encoder(design, table.columns)
     summer = Summer(spec, encoder)
     totals, gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)
@@ -77,13 +79,13 @@ def _accurate_root(table: Table, summer: Summer, totals: Totals, gram: Array) ->
     return table.fold(summer.triangle, merge_triangles, size)
 
 
-def _with_knots(table: Table, spec: Spec, design: Design) -> Design:
+def _splines(table: Table, spec: Spec, design: Design) -> tuple[Spline, ...]:
     if not (factors := design.coding.splines):
-        return design
+        return ()
     tallies, dropped = tallied(table, spec, factors)
     if not len(tallies[0].values):
         raise _no_rows(dropped)
-    return replace(design, splines=tuple(map(spline_for, factors, tallies)))
+    return tuple(map(spline_for, factors, tallies))
 
 
 def _fit_within(table: Table, spec: Spec, encoder: Encoder, totals: Totals, whole: Array) -> Model:
@@ -225,15 +227,14 @@ def _excess_rounding(model: Model, *, small: bool, squared: bool) -> float:
         disturbance = inflation * (sizes[-1] + fitted)
     else:
         disturbance = sizes[-1] + fitted + inflation * math.sqrt(solution.residual)
-    errors = EPSILON * disturbance * model.unit_errors[kept]
-    estimates = np.abs(model.estimates[kept])
-    if small:
-        allowed = SMALL_TOLERANCE * estimates
-    else:
-        # In a large table, digits far below the standard error are not worth a slow pass.
-        allowed = np.fmax(LARGE_TOLERANCE * estimates, 1e-7 * model.std_errors[kept])
+    # In a large table, digits far below the standard error are not worth a slow pass.
+    rounding, unnoticed = EPSILON * disturbance, 0.0 if small else 1e-7 * model.noise
+    if rounding <= unnoticed:
+        return 0.0
+    tolerated = (SMALL_TOLERANCE if small else LARGE_TOLERANCE) * np.abs(model.estimates[kept])
     with np.errstate(all="ignore"):
-        return float(np.fmax.reduce(errors / allowed))
+        least = np.fmin.reduce(tolerated / model.unit_errors[kept], initial=np.inf)
+        return float(rounding / np.fmax(least, unnoticed))
 
 
 def _refined(table: Table, summer: Summer, model: Model, excess: float, *, small: bool) -> Solution:

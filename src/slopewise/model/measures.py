@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.arrays import Array, column_squares, row_squares
+from slopewise.arrays import Array, column_squares
 from slopewise.caching import cached_property
 from slopewise.model.encoding import Block, Encoder
 from slopewise.model.matrix import Matrix
@@ -23,22 +23,21 @@ class Whitener:
 
     def __init__(self, model: Model) -> None:
         coding, solution = model.design.coding, model.solution
-        inverse = np.zeros((len(coding.all), model.rank))
-        inverse[solution.kept] = solution.inverse
-        dense = inverse[coding.dense].T
+        # From the design columns and the target, to the coordinates and the residual.
+        self._map = np.zeros((model.rank + 1, len(coding.all) + 1))
+        self._map[:-1, solution.kept] = solution.inverse.T
+        self._map[-1, :-1], self._map[-1, -1] = -solution.high, 1
         self.to_full: Array | None = None
         if coding.wide:
             # Only the part in the dense columns' span varies within a level.
-            span, dense = np.linalg.qr(dense)
-            levels = np.vstack([inverse[coding.wide], np.zeros(model.rank)])
-            inside = levels @ span
-            outside = levels - inside @ span.T
-            self._shifts = np.column_stack([inside, -np.append(solution.high[coding.wide], 0)]).T
-            self._outside = row_squares(outside)
-            self.to_full = np.hstack([span, outside[:-1].T])
-        self._map = np.zeros((len(dense) + 1, len(coding.dense) + 1))
-        self._map[:-1, :-1] = dense
-        self._map[-1] = np.append(-solution.high[coding.dense], 1)
+            span, dense = np.linalg.qr(self._map[:-1, coding.dense])
+            levels = np.column_stack([self._map[:, coding.wide], np.zeros(model.rank + 1)])
+            inside = span.T @ levels[:-1]
+            outside = levels[:-1] - span @ inside
+            self._shifts, self._outside = np.vstack([inside, levels[-1]]), column_squares(outside)
+            self.to_full = np.hstack([span, outside[:, :-1]])
+            residual = self._map[-1, [*coding.dense, -1]]
+            self._map = np.vstack([np.column_stack([dense, np.zeros(len(dense))]), residual])
 
     def apply(self, matrix: Matrix) -> tuple[Matrix, Array, Array]:
         """The coordinates, their squared length, and the residuals."""

@@ -30,15 +30,15 @@ class Model:
     def place_of(self) -> dict[str, int]:
         return {column.name: place for place, column in enumerate(self.design.coding.all)}
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return len(self.solution.kept)
 
-    @property
+    @cached_property
     def df(self) -> int:
         return int(self.totals.observations) - self.size
 
-    @property
+    @cached_property
     def size(self) -> int:
         """How many coefficients were estimated, absorbed ones included."""
         return self.rank + (self.design.absorbed.df if self.design.absorbed else 0)
@@ -66,7 +66,7 @@ class Model:
         straight = len(coding.all) == 2 and coding.bases and not self.design.absorbed
         return "line" if straight else "fit"
 
-    @property
+    @cached_property
     def has_noise(self) -> bool:
         return self.df > 0 and not self.solution.exact
 
@@ -131,7 +131,7 @@ class Model:
         pairs = zip(self.solution.high.tolist(), self.solution.low.tolist(), strict=True)
         working = [(Fraction(high) + Fraction(low)) / scale for high, low in pairs]
         raw = [Fraction(offset) for offset in self.design.offset.tolist()]
-        for column, place, factor in self.design.expansion(Fraction):
+        for column, place, factor in self.design.expansion(self.design.axes, Fraction):
             raw[column] += factor * working[place]
         return np.array([float(value) for value in raw])
 
@@ -146,11 +146,11 @@ class Model:
         """Each coefficient's standard error for a working residual SD of 1."""
         return lengths_of(self.loadings)
 
-    @property
+    @cached_property
     def residual(self) -> float:
         return 0.0 if self.solution.exact else float(self.solution.residual)
 
-    @property
+    @cached_property
     def noise(self) -> float:
         """The residual SD in working units."""
         return math.sqrt(self.residual / self.df) if self.df else math.nan
@@ -159,11 +159,11 @@ class Model:
     def residual_sd(self) -> float:
         return self.noise / self.design.target.scale
 
-    @property
+    @cached_property
     def std_errors(self) -> Array:
         return self.unit_errors * self.noise
 
-    @property
+    @cached_property
     def mass(self) -> float:
         """The sum of the weights."""
         return float(self.solution.root[0, 0] ** 2)
@@ -196,7 +196,7 @@ class Model:
         """R² for any sum of squared errors."""
         return 1 - squares / self.total if self.total else math.nan
 
-    @property
+    @cached_property
     def r_squared(self) -> float:
         share = self.share_of_total(self.residual)
         if self.design.formula.intercept and self.total:

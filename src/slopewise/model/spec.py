@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from slopewise.arrays import NO_ROWS, Array
-from slopewise.caching import cached_property
+from slopewise.caching import cached_property, once_each
 from slopewise.errors import DataError
 from slopewise.formula.expressions import Expression, Name, columns_of, evaluate, spelled
 from slopewise.formula.terms import Formula
@@ -25,6 +25,7 @@ def keys_of(factor: Factor) -> tuple[Key, ...]:
     return (AsCategory(names[0], factor.season),) if factor.as_category else names
 
 
+@once_each
 def feature_keys(formula: Formula) -> tuple[Key, ...]:
     return tuple(dict.fromkeys(key for factor in formula.factors for key in keys_of(factor)))
 

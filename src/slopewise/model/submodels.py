@@ -116,8 +116,8 @@ def at_the_means(model: Model, slopes: list[int]) -> Array:
         axis.working(means[base]) if free else 0.0
         for base, (axis, free) in enumerate(zip(design.axes, design.coding.centred, strict=True))
     ]
-    recentred = replace(design, axes=tuple(Axis(-float(np.nan_to_num(shift))) for shift in shifts))
-    return np.asarray(recentred.to_raw[slopes][:, model.solution.kept])
+    to_raw = design.expanded([Axis(-float(np.nan_to_num(shift))) for shift in shifts])
+    return np.asarray(to_raw[slopes][:, model.solution.kept])
 
 
 @dataclass(frozen=True)
