@@ -27,6 +27,8 @@ from slopewise.words import counted, exact, listed, quoted
 # The relative error tolerated in a coefficient. Further passes over a small table cost next
 # to nothing, so it gets every digit that its floats determine.
 SMALL_CELLS, SMALL_TOLERANCE, LARGE_TOLERANCE = 200_000, 3e-14, 1e-10
+# In a large table, digits this far below the standard error are not worth a slow pass.
+_UNNOTICED = 1e-7
 _GRAM_TOLERANCE, _DIFFERENCE_TOLERANCE = 1e-11, 1e-13
 # A factor with two digits makes the columns so nearly orthonormal that their own factor has all.
 _ROUGH_TOLERANCE, _WHITENED_TOLERANCE = 1e-2, 4 * EPSILON
@@ -61,7 +63,10 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
         solution = solve(root, design.coding.first, _grain(design, root))
     model = Model(design, totals, solution)
     _require_a_slope(model)
-    if (excess := _excess_rounding(model, small=small, squared=factors is not None)) > 1:
+    rounding = _rounding(model, squared=factors is not None)
+    # A trial is spared its raw coefficients. Others get theirs now, while BLAS has one thread.
+    spared = not every_digit and rounding <= _UNNOTICED * model.noise
+    if not spared and (excess := _excess(model, rounding, small=small)) > 1:
         model = replace(model, solution=_refined(table, summer, model, excess, small=small))
     if factors is None and _is_exact(model):
         model = replace(model, solution=replace(model.solution, exact=True))
@@ -217,8 +222,8 @@ def _grain(design: Design, root: Array) -> Array:
     return grain
 
 
-def _excess_rounding(model: Model, *, small: bool, squared: bool) -> float:
-    """A first-order bound on a raw coefficient's rounding error, over what is tolerated."""
+def _rounding(model: Model, *, squared: bool) -> float:
+    """A first-order bound on each raw coefficient's rounding error, over its unit error."""
     solution, kept = model.solution, model.solution.kept
     sizes = model.working_sizes
     inflation = math.sqrt(row_squares(solution.inverse * sizes[kept, None]).max())
@@ -227,14 +232,17 @@ def _excess_rounding(model: Model, *, small: bool, squared: bool) -> float:
         disturbance = inflation * (sizes[-1] + fitted)
     else:
         disturbance = sizes[-1] + fitted + inflation * math.sqrt(solution.residual)
-    # In a large table, digits far below the standard error are not worth a slow pass.
-    rounding, unnoticed = EPSILON * disturbance, 0.0 if small else 1e-7 * model.noise
-    if rounding <= unnoticed:
-        return 0.0
+    return float(EPSILON * disturbance)
+
+
+def _excess(model: Model, rounding: float, *, small: bool) -> float:
+    """How many times what is tolerated that bound is, at worst."""
+    kept = model.solution.kept
     tolerated = (SMALL_TOLERANCE if small else LARGE_TOLERANCE) * np.abs(model.estimates[kept])
+    if not small:
+        tolerated = np.fmax(tolerated, _UNNOTICED * model.std_errors[kept])
     with np.errstate(all="ignore"):
-        least = np.fmin.reduce(tolerated / model.unit_errors[kept], initial=np.inf)
-        return float(rounding / np.fmax(least, unnoticed))
+        return float(np.fmax.reduce(rounding * model.unit_errors[kept] / tolerated))
 
 
 def _refined(table: Table, summer: Summer, model: Model, excess: float, *, small: bool) -> Solution:
