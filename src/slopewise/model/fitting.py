@@ -18,6 +18,7 @@ from slopewise.model.model import Model
 from slopewise.model.refinement import Gradient, gradient
 from slopewise.model.solution import Solution, root_of_gram, solve, solve_full
 from slopewise.model.spec import ASKED, WEIGHTLESS, Dropped, Spec, feature_keys, usable
+from slopewise.model.splines import Spline
 from slopewise.model.totals import Summer, Totals, merge_cross_products, merge_triangles
 from slopewise.tables.chunks import Chunk, Table
 from slopewise.tables.columns import AsCategory, AsGroups, Column, Key, name_of
@@ -26,7 +27,13 @@ from slopewise.words import counted, exact, listed, quoted
 # The relative error tolerated in a coefficient. Further passes over a small table cost next
 # to nothing, so it gets every digit that its floats determine.
 SMALL_CELLS, SMALL_TOLERANCE, LARGE_TOLERANCE = 200_000, 3e-14, 1e-10
+# In a large table, digits this far below the standard error are not worth a slow pass.
+_UNNOTICED = 1e-7
 _GRAM_TOLERANCE, _DIFFERENCE_TOLERANCE = 1e-11, 1e-13
+# A factor with two digits makes the columns so nearly orthonormal that their own factor has all.
+_ROUGH_TOLERANCE, _WHITENED_TOLERANCE = 1e-2, 4 * EPSILON
+# One slice cuts a correction's rounding by over 1,000, unless weights hide which rows are large.
+_ONE_SLICE_EXCESS = 100
 _CENTRING_ROWS = 255
 _CORRECTIONS = 3
 _EXACT_ROUNDINGS = 16
@@ -38,10 +45,11 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     """`every_digit=False` is for trial fits, which need no more than ten."""
     _require_numbers(table, spec)
     design = Design(spec.formula, _used_columns(table, spec), focus=spec.focus)
-    design = _with_knots(table, spec, design).centred_on(table.head(_CENTRING_ROWS).values)
+    splines = _splines(table, spec, design)
+    design = design.centred_on(table.head(_CENTRING_ROWS).values, splines)
     encoder = Encoder(design, table.columns)
-    summer, size = Summer(spec, encoder), encoder.chunk_rows
-    totals, gram = table.fold(summer.cross_products, merge_cross_products, size)
+    summer = Summer(spec, encoder)
+    totals, gram = table.fold(summer.cross_products, merge_cross_products, encoder.chunk_rows)
     _require_rows(design, totals)
     if spec.formula.absorbed:
         return _fit_within(table, spec, encoder, totals, gram)
@@ -51,24 +59,38 @@ def fit_model(table: Table, spec: Spec, *, every_digit: bool = True) -> Model:
     if factors and not design.coding.first:
         solution = solve_full(*factors)
     else:
-        root = factors[0] if factors else table.fold(summer.triangle, merge_triangles, size)
+        root = factors[0] if factors else _accurate_root(table, summer, totals, gram)
         solution = solve(root, design.coding.first, _grain(design, root))
     model = Model(design, totals, solution)
     _require_a_slope(model)
-    if _digits_at_risk(model, small=small, squared=factors is not None):
-        model = replace(model, solution=_refined(table, spec, encoder, model, small=small))
+    rounding = _rounding(model, squared=factors is not None)
+    # A trial is spared its raw coefficients. Others get theirs now, while BLAS has one thread.
+    spared = not every_digit and rounding <= _UNNOTICED * model.noise
+    if not spared and (excess := _excess(model, rounding, small=small)) > 1:
+        model = replace(model, solution=_refined(table, summer, model, excess, small=small))
     if factors is None and _is_exact(model):
         model = replace(model, solution=replace(model.solution, exact=True))
     return model
 
 
-def _with_knots(table: Table, spec: Spec, design: Design) -> Design:
+def _accurate_root(table: Table, summer: Summer, totals: Totals, gram: Array) -> Array:
+    """As from QR. In a large table, Cholesky twice over (CholeskyQR2) is quicker if it serves."""
+    size = summer.encoder.chunk_rows
+    if totals.rows * len(gram) > SMALL_CELLS and (rough := root_of_gram(gram, _ROUGH_TOLERANCE)):
+        whitened = partial(summer.whitened, rough[1], gapless=not totals.dropped.count)
+        again = table.fold(whitened, operator.add, size)
+        if fine := root_of_gram(again, _WHITENED_TOLERANCE, np.ones(len(gram))):
+            return np.asarray(fine[0] @ rough[0])
+    return table.fold(summer.triangle, merge_triangles, size)
+
+
+def _splines(table: Table, spec: Spec, design: Design) -> tuple[Spline, ...]:
     if not (factors := design.coding.splines):
-        return design
+        return ()
     tallies, dropped = tallied(table, spec, factors)
     if not len(tallies[0].values):
         raise _no_rows(dropped)
-    return replace(design, splines=tuple(map(spline_for, factors, tallies)))
+    return tuple(map(spline_for, factors, tallies))
 
 
 def _fit_within(table: Table, spec: Spec, encoder: Encoder, totals: Totals, whole: Array) -> Model:
@@ -200,8 +222,8 @@ def _grain(design: Design, root: Array) -> Array:
     return grain
 
 
-def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
-    """A first-order bound on each raw coefficient's rounding error, against its size."""
+def _rounding(model: Model, *, squared: bool) -> float:
+    """A first-order bound on each raw coefficient's rounding error, over its unit error."""
     solution, kept = model.solution, model.solution.kept
     sizes = model.working_sizes
     inflation = math.sqrt(row_squares(solution.inverse * sizes[kept, None]).max())
@@ -210,21 +232,26 @@ def _digits_at_risk(model: Model, *, small: bool, squared: bool) -> bool:
         disturbance = inflation * (sizes[-1] + fitted)
     else:
         disturbance = sizes[-1] + fitted + inflation * math.sqrt(solution.residual)
-    errors = EPSILON * disturbance * model.unit_errors[kept]
-    estimates = np.abs(model.estimates[kept])
-    if small:
-        return bool((errors > SMALL_TOLERANCE * estimates).any())
-    # In a large table, digits far below the standard error are not worth a slow pass.
-    allowed = np.fmax(LARGE_TOLERANCE * estimates, 1e-7 * model.std_errors[kept])
-    return bool((errors > allowed).any())
+    return float(EPSILON * disturbance)
 
 
-def _refined(table: Table, spec: Spec, encoder: Encoder, model: Model, *, small: bool) -> Solution:
-    solution, gapless = model.solution, not model.totals.dropped.count
-    size = max(256, 2**16 // len(solution.root))
+def _excess(model: Model, rounding: float, *, small: bool) -> float:
+    """How many times what is tolerated that bound is, at worst."""
+    kept = model.solution.kept
+    tolerated = (SMALL_TOLERANCE if small else LARGE_TOLERANCE) * np.abs(model.estimates[kept])
+    if not small:
+        tolerated = np.fmax(tolerated, _UNNOTICED * model.std_errors[kept])
+    with np.errstate(all="ignore"):
+        return float(np.fmax.reduce(rounding * model.unit_errors[kept] / tolerated))
+
+
+def _refined(table: Table, summer: Summer, model: Model, excess: float, *, small: bool) -> Solution:
+    spec, solution, gapless = summer.spec, model.solution, not model.totals.dropped.count
+    slices = 2 if small or spec.weights or spec.counts or excess > _ONE_SLICE_EXCESS else 1
+    size = max(256, 3 * 2**16 // len(solution.root))
     for _ in range(_CORRECTIONS):
         before = solution
-        summarise = partial(gradient, spec, encoder, solution, gapless=gapless)
+        summarise = partial(gradient, spec, summer.encoder, solution, slices, gapless=gapless)
         solution = table.fold(summarise, Gradient.merge, size).correct(solution)
         step = solution.high - before.high
         if np.abs(step) @ model.working_sizes[:-1] <= 1e-12 * model.working_sizes[-1]:
