@@ -105,7 +105,8 @@ def rounding_step(rounded: Array) -> float:
 
 def scrambled(codes: Array) -> Array:
     """Whole numbers spread evenly over [0, 1), with neighbours far apart."""
-    return np.asarray(codes * ((math.sqrt(5) - 1) / 2) % 1)
+    turns = codes * ((math.sqrt(5) - 1) / 2)
+    return np.asarray(turns - np.floor(turns))
 
 
 class Runs:

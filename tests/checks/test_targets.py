@@ -79,3 +79,14 @@ def test_predictions_of_a_count_are_not_told_to_use_another_model():
     rng = np.random.default_rng(0)
     means = np.exp(rng.normal(0, 0.7, 500))
     assert "wrong-tool" not in warned(slopewise.score(rng.poisson(means), means))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_with_one_fitted_count_are_in_one_quarter(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.choice([0.1, 0.7, 1.3], 600, p=[0.4, 0.2, 0.4])
+    y = rng.poisson(np.exp(2.5 * x - 1))
+    misses = y - np.polyval(np.polyfit(x, y, 1), x)
+    growth = np.sqrt(np.mean(misses[x > 1] ** 2) / np.mean(misses[x < 0.5] ** 2))
+    sentence = finding(slopewise.fit("y ~ x", {"x": x, "y": y}), "wrong-tool").sentence
+    assert f"The scatter is {growth:.1f} times as wide" in sentence

@@ -128,7 +128,7 @@ def _count(case: Case, tally: Tally, fitted: Array) -> Misfit:
 def _growth(fitted: Array, misses: Array, weights: Array) -> float:
     """The root mean square miss in the top quarter of fitted values, over that in the bottom."""
     low, high = np.quantile(fitted, [0.25, 0.75])
-    ends = fitted <= low, fitted >= high
+    ends = fitted <= low + _ROUNDING, fitted >= high - _ROUNDING  # Ties stay together.
     if min(weights @ end for end in ends) < _FEWEST_IN_A_QUARTER:
         return 1.0
     narrow, wide = (np.average(misses[end] ** 2, weights=weights[end]) for end in ends)
