@@ -1,6 +1,7 @@
 """A fit's numbers and findings with their words. Every view arranges this and nothing else."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -107,18 +108,26 @@ class Account:
         return replace(alone, estimates=np.where(rounding, 0.0, alone.estimates))
 
     @cached_property
-    def coefficients(self) -> parts.Coefficients:
-        model, design = self.model, self.model.design
+    def coefficient_numbers(self) -> list[dict[str, Any]]:
+        """For each design column, those fields of its `Coefficient` that need no wording."""
         hc3 = self.diagnosis.hc3 if self.diagnosis else None
-        table = coefficient_table(model, self.quoted, hc3, self._alone)
-        narrator = Narrator(model, self.quoted, self.quoted.margins(model, model.loadings))
+        return coefficient_table(self.model, self.quoted, hc3, self._alone)
+
+    @cached_property
+    def narrator(self) -> Narrator:
+        model = self.model
+        return Narrator(model, self.quoted, self.quoted.margins(model, model.loadings))
+
+    @cached_property
+    def coefficients(self) -> parts.Coefficients:
+        design = self.model.design
         return parts.Coefficients(
             parts.Coefficient(
                 column.name,
-                **table[place],
+                **self.coefficient_numbers[place],
                 interval_method=self.quoted.method,
                 unit=coefficient_unit(design, column),
-                sentence=narrator.sentence(place),
+                sentence=self.narrator.sentence(place),
             )
             for place, column in enumerate(design.columns[design.first :], design.first)
         )

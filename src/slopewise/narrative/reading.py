@@ -1,6 +1,7 @@
 """Which coefficients' sentences are read out, and in what order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -46,22 +47,20 @@ class Reading:
     def _summed_up(self) -> set[int]:
         return {place for term in self.crowded for place in self.terms[term]} - set(self.named)
 
-    @cached_property
-    def leading(self) -> list[str]:
-        """The sentences of the terms in focus."""
-        return self._sentences(place for place in self.focus if not self._is_covered(place))
+    def leading(self, most: int | None = None) -> list[str]:
+        """The sentences of the terms in focus. Only those that are asked for get worded."""
+        return list(islice(self._sentences(p for p in self.focus if not self._is_covered(p)), most))
 
-    @cached_property
-    def further(self) -> list[str]:
+    def further(self) -> Iterator[str]:
         """Those of the other terms, in the order written."""
         others = (p for places in self.terms.values() for p in places if not self._is_covered(p))
-        return [sentence for sentence in self._sentences(others) if sentence not in self.leading]
+        return self._sentences(others, self.leading())
 
     @cached_property
     def backdrop(self) -> list[str]:
         """The one line of each factor of many levels that is not in focus."""
-        lines = self._sentences(sorted(self._summed_up))
-        return [line for line in lines if line not in self.leading]
+        places = sorted(self._summed_up)
+        return list(self._sentences(places, self.leading())) if places else []
 
     @cached_property
     def joint(self) -> list[str]:
@@ -74,8 +73,8 @@ class Reading:
     def everything(self) -> list[str]:
         account = self._account
         sentences = [
-            *self.leading,
-            *self.further,
+            *self.leading(),
+            *self.further(),
             *self._sentences([0] * self._design.has_intercept),
         ]
         sentences += [test.sentence for test in account.joint_tests[:_MOST_JOINT]]
@@ -92,15 +91,17 @@ class Reading:
             sentences.append(account.most_influential.sentence)
         return [*sentences, NOT_CAUSE]
 
-    def _sentences(self, places: Iterable[int]) -> list[str]:
-        coefficients, design = self._account.coefficients, self._design
-        said = (
-            self._summaries[design.columns[place].term]
-            if place in self._summed_up
-            else coefficients[place - design.first].sentence
-            for place in places
-        )
-        return list(dict.fromkeys(said))
+    def _sentences(self, places: Iterable[int], besides: Iterable[str] = ()) -> Iterator[str]:
+        """Each different one, once."""
+        said = set(besides)
+        for place in places:
+            if place in self._summed_up:
+                sentence = self._summaries[self._design.columns[place].term]
+            else:
+                sentence = self._account.narrator.sentence(place)
+            if sentence not in said:
+                said.add(sentence)
+                yield sentence
 
     def _is_covered(self, place: int) -> bool:
         """Whether a higher term's sentence says all that this one's does."""

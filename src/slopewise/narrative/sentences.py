@@ -1,7 +1,7 @@
 """Each coefficient as a sentence that compares rows and never claims a cause."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -35,8 +35,14 @@ class Narrator:
     model: Model
     quoted: Covariance
     margins: Array
+    _said: dict[int, str] = field(default_factory=dict, init=False)
 
     def sentence(self, place: int) -> str:
+        if place not in self._said:
+            self._said[place] = self._worded(place)
+        return self._said[place]
+
+    def _worded(self, place: int) -> str:
         model, design = self.model, self.model.design
         column = design.columns[place]
         if place in model.swallowed:

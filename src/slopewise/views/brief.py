@@ -1,6 +1,8 @@
 """The short print of a fit, which spends a fixed number of lines on what matters most."""
 
 from collections.abc import Callable, Hashable, Iterator
+from functools import reduce
+from itertools import islice
 from typing import Any, NamedTuple
 
 from slopewise import words
@@ -39,6 +41,13 @@ class Plan(NamedTuple):
     reasons: bool = False
 
 
+def _granted(plan: Plan, wish: dict[str, Any]) -> Plan:
+    ((part, amount),) = wish.items()
+    held = getattr(plan, part)
+    amount = held | amount if part == "unfolded" else max(held, amount)
+    return plan if amount == held else plan._replace(**{part: amount})
+
+
 class Brief:
     def __init__(self, result: Result) -> None:
         self._result, self._reading = result, Reading(result)
@@ -67,20 +76,20 @@ class Brief:
             plan = Plan(_MOST_SENTENCES, sketch=_LEAST_SKETCH, rows=rows, unfolded=frozenset(terms))
             if self._height(plan, width) > limit:
                 plan = plan._replace(spaced=True, backdrop=True)
-        for wish in self._wishes():
-            if "unfolded" in wish:
-                wish["unfolded"] = plan.unfolded | wish["unfolded"]
-            elif all(getattr(plan, part) >= amount for part, amount in wish.items()):
-                continue
-            if self._height(wider := plan._replace(**wish), width) <= limit:
+        wishes = list(self._wishes())
+        # A short fit has room for everything.
+        if self._height(fullest := reduce(_granted, wishes, plan), width) <= limit:
+            return fullest
+        for wish in wishes:
+            if (wider := _granted(plan, wish)) != plan and self._height(wider, width) <= limit:
                 plan = wider
         return plan
 
     def _wishes(self) -> Iterator[dict[str, Any]]:
-        """The most important first."""
+        """The most important first. Of amounts that come together, the largest."""
         reading, columns = self._reading, self._result.model.design.columns
         warnings = sum(found.level == "warning" for found in self._result.findings)
-        leading = min(len(reading.leading), _MOST_SENTENCES)
+        leading = len(reading.leading(_MOST_SENTENCES))
         focus = {columns[place].term for place in reading.focus}
         factors = [
             term
@@ -88,8 +97,7 @@ class Brief:
             if len(places) > 1 and reading.levels_in(term) and term not in reading.crowded
         ][:_MOST_ROWS]
         yield {"sketch": _LEAST_SKETCH}
-        yield from ({"rows": rows} for rows in (4, 6, 8, 12, 20))
-        yield {"rows": _MOST_ROWS}
+        yield from ({"rows": rows} for rows in (_MOST_ROWS, 20, 12, 8, 6, 4))
         yield {"spaced": True}
         yield from ({"unfolded": {term}} for term in factors if term in focus)
         yield {"sentences": min(2, leading)}
@@ -98,25 +106,22 @@ class Brief:
         yield {"sketch": 5}
         yield {"warnings": min(1, warnings)}
         yield from ({"unfolded": {term}} for term in factors if term not in focus)
-        yield from ({"sentences": count} for count in range(3, leading + 1))
-        yield from ({"warnings": count} for count in range(2, warnings + 1))
+        yield from ({"sentences": count} for count in range(leading, 2, -1))
+        yield from ({"warnings": count} for count in range(warnings, 1, -1))
         yield {"data_in_full": True}
         yield {"sketch": 7}
-        yield from ({"further": count} for count in range(1, _FEW_SENTENCES - leading + 1))
+        yield from ({"further": count} for count in range(_FEW_SENTENCES - leading, 0, -1))
         yield {"reasons": True}
         yield {"sketch": 9}
 
     def _height(self, plan: Plan, width: int) -> int:
         """A part is drawn once for each of its own settings, however many plans share them."""
-        total = 0
-        if plan.sketch > _LEAST_SKETCH:
-            total = (plan.sketch - _LEAST_SKETCH) * bool(self._residuals)
-            plan = plan._replace(sketch=_LEAST_SKETCH)
+        total = plan.sketch * bool(plan.sketch and self._residuals)
         for place, (draw, settings) in enumerate(self._parts(plan)):
             if not (measured := self._heights.get(key := (place, settings, width))):
                 page = Page(width)
                 page.verbatim(["above"] * bool(place))
-                draw(page, plan)
+                (self._sketch_frame if draw == self._sketch else draw)(page, plan)
                 measured = self._heights[key] = page.height - bool(place), page.gaps
             height, gaps = measured
             total += height if plan.spaced else height - gaps
@@ -124,11 +129,10 @@ class Brief:
 
     def sentences(self, plan: Plan) -> list[str]:
         reading = self._reading
-        said = reading.leading[: plan.sentences]
-        if plan.further and len(said) == len(reading.leading):
-            said += [line for line in reading.further if line not in reading.backdrop][
-                : plan.further
-            ]
+        said = reading.leading(plan.sentences)
+        if plan.further and said == reading.leading(plan.sentences + 1):
+            others = (line for line in reading.further() if line not in reading.backdrop)
+            said += islice(others, plan.further)
         said += reading.joint if plan.joint else []
         said += reading.backdrop if plan.backdrop else []
         return said or [coefficient.sentence for coefficient in self._result.coefficients[:1]]
@@ -154,7 +158,7 @@ class Brief:
             (self._verdict, plan.warnings),
             (self._words, (plan.sentences, plan.further, plan.backdrop, plan.joint)),
             (self._table, self._listed(plan)),
-            (self._sketch, plan.sketch),
+            (self._sketch, bool(plan.sketch)),
             (self._foot, (plan.data_in_full, plan.reasons)),
         ]
 
@@ -187,6 +191,11 @@ class Brief:
     def _sketch(self, page: Page, plan: Plan) -> None:
         if plan.sketch and self._residuals:
             terminal.show_residuals(page, self._residuals, plan.sketch)
+
+    def _sketch_frame(self, page: Page, plan: Plan) -> None:
+        """The sketch with no rows, which need not be drawn to be counted."""
+        if plan.sketch and self._residuals:
+            terminal.show_residuals(page, self._residuals, 0)
 
     def _foot(self, page: Page, plan: Plan) -> None:
         result = self._result

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from slopewise import words
 from slopewise.narrative.parts import Coefficient, Interval, Remedy
@@ -60,9 +60,15 @@ def _term_head(result: Result) -> list[str]:
     return ["term", "estimate", "std error", f"{result.quoted.percent} {method}interval", "p"]
 
 
-def _term_row(c: Coefficient) -> list[str]:
-    error = words.number(c.std_error, 3, zeros=True) if c.std_error is not None else NONE
-    return [c.term, estimate_cell(c), error, interval_cell(c.interval), p_cell(c.p_value)]
+def _term_row(term: str, numbers: Mapping[str, Any]) -> list[str]:
+    interval, error = numbers["interval"], numbers["std_error"]
+    return [
+        term,
+        within_cell(numbers["estimate"], interval),
+        NONE if error is None else words.number(error, 3, zeros=True),
+        interval_cell(interval),
+        p_cell(numbers["p_value"]),
+    ]
 
 
 def term_grid(result: Result, most: int | None = None, *, full: bool = False) -> Grid:
@@ -73,7 +79,7 @@ def term_grid(result: Result, most: int | None = None, *, full: bool = False) ->
     head = _term_head(result) + ["alone", "standardized"] * several + ["unit"] * full
     rows = []
     for c in result.coefficients[:most]:
-        row = _term_row(c)
+        row = _term_row(c.term, vars(c))
         if several:
             row.append(within_cell(c.alone, c.interval))
             row.append(NONE if c.standardized is None else f"{c.standardized:z.2f}")
@@ -113,11 +119,13 @@ def brief_row(result: Result, entry: Entry) -> list[str]:
     places, folded = entry
     if folded:
         return _folded_row(result, places)
-    return _term_row(result.coefficients[places[0] - result.model.design.first])
+    return _term_row(
+        result.model.design.columns[places[0]].name, result.coefficient_numbers[places[0]]
+    )
 
 
 def brief_grid(result: Result, rows: Mapping[Entry, list[str]]) -> Grid:
-    more = len(result.coefficients) - sum(len(places) for places, _ in rows)
+    more = len(result.model.names) - sum(len(places) for places, _ in rows)
     rest = [[f"and {more:,} more", "", "", "", ""]] if more else []
     return Grid(_term_head(result), [*rows.values(), *rest], least_name=14)
 

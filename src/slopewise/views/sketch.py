@@ -38,7 +38,7 @@ class Sketch:
         width = min(_WIDEST, width - margin - 4)
         lines = [
             f"{labels.get(n, ''):>{margin}} {'┤' if n in labels else '│'}{row}".rstrip()
-            for n, row in enumerate(self._canvas(width, height))
+            for n, row in enumerate(self._canvas(width, height) if height else ())
         ]
         left, right = self._ends
         right = right.rjust(max(width - len(left), len(right) + 1))
