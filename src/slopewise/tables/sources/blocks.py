@@ -21,6 +21,7 @@ from slopewise.tables.typing.numerals import may_hide_thousands
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _UNCLOSED_QUOTE = "has a quote that is not closed where its cell ends. Correct the quotes."
+_CACHED_BYTES = 2**20
 _FIELD_LIMIT_RAISED = threading.Lock()
 
 
@@ -80,7 +81,7 @@ class BlockReader:
     def _regular(self, content: bytes) -> Piece | None:
         """The block, if every line is an ordinary row of data."""
         selection, names = self.body.selection, self.body.headers.names
-        wanted = {names[0], *self.worded, *selection.headers}
+        wanted = {names[0], names[-1], *self.worded, *selection.headers}
         numeric = self.numeric - selection.verbatim
         if not self.body.points_are_decimal and b"." in content:
             numeric = frozenset()
@@ -139,10 +140,18 @@ class BlockReader:
         if b'"' in content and f'{self.separator} "'.encode() in content:
             return True
         # Polars pads a short row, and sees a long one only when it reads every column.
-        if frame.width == width and not frame.to_series(width - 1).has_nulls():
-            return False
         separator = self.separator.encode()
+        if not frame.to_series(-1).has_nulls() and (
+            frame.width == width or _count(content, separator) == (width - 1) * len(frame)
+        ):
+            return False
         return _skeleton(content, separator) != (separator * (width - 1) + b"\n") * len(frame)
+
+
+def _count(content: bytes, mark: bytes) -> int:
+    """Several times as fast as `bytes.count`, and other threads can run meanwhile."""
+    parts = np.array_split(np.frombuffer(content, np.uint8), len(content) // _CACHED_BYTES + 1)
+    return sum(int(np.count_nonzero(part == ord(mark))) for part in parts)
 
 
 def _skeleton(content: bytes, separator: bytes) -> bytes:
