@@ -1,6 +1,8 @@
 """One column's cells before they are typed: floats, or a series of anything else."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,7 +11,12 @@ from slopewise.arrays import Array
 
 Cells = Array | pl.Series
 # Python goes through this many cells in the time that Polars takes to plan a few queries.
-_FEW_CELLS = 3000
+_FEW_CELLS, _FEW_LETTERS = 3000, 2000
+# Unicode's white space, which is what Polars strips. Python would strip four controls too.
+_SPACES = (
+    "".join(map(chr, range(0x2000, 0x200B)))
+    + "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+)
 
 
 class LazyCells(Mapping[str, Cells]):
@@ -38,17 +45,30 @@ def as_text(cells: Cells) -> pl.Series:
 
 
 def tidied(texts: pl.Series) -> pl.Series:
-    if len(texts) <= _FEW_CELLS // 4 and all(map(_is_tidy, filter(None, texts.to_list()))):
-        return texts
-    return texts.str.strip_chars().str.normalize("NFC")
+    if len(texts) <= _FEW_CELLS // 4:
+        listed = texts.to_list()
+        return texts if (tidy := tidied_list(listed)) == listed else pl.Series(tidy)
+    texts = texts.str.strip_chars()
+    return texts.str.normalize("NFC") if contains(texts, r"[^\x00-\x7f]").any() else texts
 
 
-def _is_tidy(text: str) -> bool:
-    return text.isascii() and text == text.strip()
+def tidied_list(texts: Iterable[str | None]) -> list[str | None]:
+    return [text and unicodedata.normalize("NFC", text.strip(_SPACES)) for text in texts]
 
 
-def without_nulls(cells: pl.Series) -> pl.Series:
-    return cells.drop_nulls() if cells.has_nulls() else cells
+def contains(texts: pl.Series, pattern: str) -> pl.Series:
+    """As `str.contains`. On printable ASCII, a pattern means the same to Python as to Polars."""
+    if len(texts) <= _FEW_CELLS:
+        distinct = set(listed := texts.to_list()) - {None}
+        if sum(map(len, distinct)) <= _FEW_LETTERS and _is_plain("".join(distinct)):
+            search = re.compile(pattern).search
+            found = {text: bool(search(text)) for text in distinct}
+            return pl.Series(list(map(found.get, listed)), dtype=pl.Boolean)
+    return texts.str.contains(pattern)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def factorised(cells: Cells) -> tuple[list[str | None], Array]:
@@ -60,13 +80,13 @@ def factorised(cells: Cells) -> tuple[list[str | None], Array]:
         texts = as_text(cells).to_list()
         place_of = {text: place for place, text in enumerate(set(texts))}
         places = np.fromiter(map(place_of.__getitem__, texts), np.intp, len(texts))
-        return tidied(pl.Series(list(place_of), dtype=pl.String)).to_list(), places
+        return tidied_list(place_of), places
     if not isinstance(cells.dtype, pl.Enum):
         cells = as_text(cells)
-        cells = cells.cast(pl.Enum(without_nulls(cells.unique())))
+        cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
     assert isinstance(cells.dtype, pl.Enum)
     places = cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return [*tidied(cells.dtype.categories).to_list(), None], places
+    return [*tidied_list(cells.dtype.categories.to_list()), None], places
 
 
 def joined(parts: Sequence[Cells]) -> Cells:

@@ -63,7 +63,7 @@ class ReadOptions:
         return tuple(float(t.replace(",", ".")) for t in self._stated if _CODE.fullmatch(t))
 
     def is_missing_number(self, text: str) -> bool:
-        usual = text.casefold() in _MISSING_NUMBER or set(text) in ({"*"}, {"-"})
+        usual = text.casefold() in _MISSING_NUMBER or "" in (text.strip("*"), text.strip("-"))
         return text in self._stated or (usual and not self.only_stated)
 
     def missing_levels(self, *, typed: bool) -> frozenset[str]:

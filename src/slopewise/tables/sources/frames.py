@@ -22,6 +22,7 @@ from slopewise.tables.sources import dictionaries
 from slopewise.tables.sources.source import HEAD_ROWS, Part, Selection, Source
 from slopewise.tables.typing.dialect import Dialect
 
+_SHORT_ROWS = 5000
 _DAY = np.timedelta64(1, "D")
 
 
@@ -221,7 +222,8 @@ class FrameSource(Source):
         values = self._column(header)
         if isinstance(values, np.ndarray | pl.Series):
             return cells_of(values[places])
-        if is_pandas(values, "Series"):
+        # Slicing a series takes pandas as long as converting thousands of its cells.
+        if is_pandas(values, "Series") and self.estimated_rows > _SHORT_ROWS:
             return cells_of(values.iloc[places])
         return self._cells(header)[places]
 

@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from slopewise.arrays import Array
-from slopewise.tables.cells import Cells, as_text, without_nulls
+from slopewise.tables.cells import Cells, as_text
 from slopewise.tables.execution.pieces import Piece
 from slopewise.tables.names import Headers
 from slopewise.tables.sources.source import Part, Selection, Source
@@ -34,7 +34,7 @@ def paired_among(headers: Sequence[str], head: Callable[[Sequence[str]], Piece])
 def _is_paired(cells: Cells) -> bool:
     if not isinstance(cells, pl.Series):
         return False
-    texts = as_text(without_nulls(cells).head(_SEEN)).to_list()
+    texts = [text for text in as_text(cells).to_list() if text is not None][:_SEEN]
     if not any(_PAIR.match(text) for text in set(texts)):
         return False
     texts = [text for text in texts if any(map(str.isdigit, text))]

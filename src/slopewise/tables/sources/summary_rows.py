@@ -13,7 +13,7 @@ import polars as pl
 
 from slopewise.arrays import Array
 from slopewise.errors import DataError
-from slopewise.tables.cells import Cells, factorised
+from slopewise.tables.cells import Cells, contains, factorised
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.source import Selection, Source
@@ -23,6 +23,7 @@ from slopewise.tables.typing import numerals
 from slopewise.words import listed, quoted
 
 LABEL_COLUMNS = 3
+_WORD = re.compile(numerals.WORD_START)
 _RUN, _LAST_ROWS = 4, 100
 _REREAD_ROWS, _REREAD_COLUMNS = 100_000, 50
 
@@ -33,7 +34,7 @@ def labels_in(columns: Sequence[Cells]) -> dict[int, str]:
     for column in columns:
         if isinstance(column, pl.Series) and not column.dtype.is_temporal():
             texts = column.cast(pl.String)
-            if (labelled := texts.str.contains(LABEL)).any():
+            if (labelled := contains(texts, LABEL)).any():
                 places = labelled.arg_true()
                 labels = texts.gather(places)
                 # What labels several rows running is a level of a category.
@@ -171,8 +172,10 @@ def _numbers(cells: Cells, mark: str, codes: Sequence[float]) -> Array:
     if isinstance(cells, pl.Series):
         # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
         distinct, places = factorised(cells)
-        texts = pl.Series(distinct, dtype=pl.String)
-        texts = texts.str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
+        numbered = [text if text and not _WORD.match(text) else None for text in distinct]
+        if not any(numbered):
+            return np.full(len(cells), np.nan)
+        texts = pl.Series(numbered).str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
         cells = numerals.parse_numbers(texts, mark).to_numpy()[places]
     return np.where(np.isfinite(cells) & ~np.isin(cells, codes), cells, np.nan)
 

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from slopewise.tables.cells import contains
 from slopewise.tables.typing import clocks
 
 MICROSECONDS_A_DAY = 86_400_000_000
@@ -58,16 +59,16 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:[\d.]+(Z?))?")
 
 
 def depends_on_convention(texts: pl.Series) -> bool:
-    return bool(texts.str.contains(_BY_CONVENTION["day-first"]).any())
+    return bool(contains(texts, _BY_CONVENTION["day-first"]).any())
 
 
 def may_be_spans(texts: pl.Series) -> bool:
-    return bool(texts.str.contains(_SPAN).any())
+    return bool(contains(texts, _SPAN).any())
 
 
 def are_compact(texts: pl.Series) -> bool:
     """Whether most of the cells with digits are written as 20260331."""
-    return bool(2 * texts.str.contains(_COMPACT).sum() > texts.str.contains("[0-9]").sum())
+    return bool(2 * contains(texts, _COMPACT).sum() > contains(texts, "[0-9]").sum())
 
 
 def with_dashes(texts: pl.Series) -> pl.Series:
@@ -83,7 +84,7 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
         return None
     form = f"%Y-%m-%d{found[1]}%H:%M:%S%.f{found[2]}" if found[1] else "%Y-%m-%d"
     moments = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    whole = moments.count() == texts.count() and texts.str.contains("^[0-9]{4}-").all()
+    whole = moments.count() == texts.count() and contains(texts, "^[0-9]{4}-").all()
     return moments if whole else None
 
 
@@ -96,7 +97,7 @@ def parse_dates(texts: pl.Series, convention: str | None, first_year: int = 1969
     time = (clocks.seconds().fill_null(0) * 1e6).round().cast(pl.Int64) - _zone()
     moments = years = pl.Series([None], dtype=pl.Int64).new_from_index(0, len(texts))
     for pattern in (_BY_CONVENTION[convention or "day-first"], *_UNAMBIGUOUS):
-        if lowered.str.contains(pattern).any():
+        if contains(lowered, pattern).any():
             parts = lowered.str.extract_groups(pattern + _TIME).struct.unnest()
             moment = _midnight(parts.columns, first_year) + time
             moments = moments.fill_null(parts.select(moment).to_series())

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from slopewise.arrays import Array
+from slopewise.tables.cells import contains
 
 _CURRENCY = r"US\$|R\$|[$€£¥₹₩₽₺]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)\b"
 _SYMBOL = f"{_CURRENCY}|[%‰]"
@@ -59,7 +60,7 @@ _GROUPS = {".": "[, '’]", ",": "[. '’]"}
 
 def bare(texts: pl.Series) -> pl.Series:
     """Without symbols, with an exponent for a power of ten, and a minus for any negative."""
-    if not texts.str.contains("[^-+0-9., ]|-$").any():
+    if not contains(texts, "[^-+0-9., ]|-$").any():
         return texts
     cell = pl.first().str.replace(*_SET_APART).str.normalize("NFKC")
     cell = cell.str.replace_all("−", "-", literal=True)
@@ -85,6 +86,8 @@ def symbols(texts: pl.Series) -> pl.Series:
 
 
 def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
+    if decimal == "." and (plain := texts.cast(pl.Float64, strict=False)).count() == texts.count():
+        return plain
     digits = (
         bare(without_unit(texts))
         .str.replace_all(_GROUPS[decimal], "")
@@ -109,15 +112,15 @@ def values_by_mark(text: str) -> dict[str, float]:
 
 def may_group_thousands(texts: pl.Series) -> bool:
     """940 beside 1.100: each point is followed by three digits, and whole numbers have none."""
-    pointed = texts.str.contains(".", literal=True)
+    pointed = contains(texts, r"\.")
     if pointed.all() or not pointed.any():
         return False
     marked, whole = texts.filter(pointed), texts.filter(~pointed)
-    if not marked.str.contains(r"^[^0-9.]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9.]*$").all():
+    if not contains(marked, r"^[^0-9.]*[1-9][0-9]{0,2}\.[0-9]{3}[^0-9.]*$").all():
         return False
     # Decimals padded with zeros would be padded in the whole numbers too.
-    padded = marked.str.contains(r"\.[0-9]{2}0").any()
-    return bool(whole.str.contains("[1-9]" if padded else "[1-9][0-9]{2}").any())
+    padded = contains(marked, r"\.[0-9]{2}0").any()
+    return bool(contains(whole, "[1-9]" if padded else "[1-9][0-9]{2}").any())
 
 
 def may_hide_thousands(values: Array, mark: str | None) -> bool:
@@ -139,7 +142,7 @@ def may_be_codes(texts: pl.Series, floats: pl.Series) -> bool:
     """Whether their numbers would not do for the cells as names: 007, or 1.1 beside 1.10."""
     nonzero = floats.cast(pl.Boolean)
     spellings, numbers = texts.filter(nonzero), floats.filter(nonzero).n_unique()
-    if spellings.str.contains(_CODE).any():
+    if contains(spellings, _CODE).any():
         return True
     return (
         spellings.n_unique() > numbers
@@ -161,6 +164,6 @@ def decimal_mark_of(cells: Iterable[str]) -> str | None:
     """The mark shown by the cells that can be read in only one way, if they agree."""
     marked = pl.Series([cell for cell in cells if "." in cell or "," in cell], dtype=pl.String)
     texts = bare(marked.str.strip_chars())
-    point, comma = (texts.str.contains(GRAMMARS[mark]) for mark in ".,")
+    point, comma = (contains(texts, GRAMMARS[mark]) for mark in ".,")
     shown = [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
     return shown[0] if len(shown) == 1 else None

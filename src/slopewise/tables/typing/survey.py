@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from slopewise.tables.cells import Cells, as_text, tidied, without_nulls
+from slopewise.tables.cells import Cells, as_text, contains, tidied
 from slopewise.tables.typing import clocks, dates, numerals
 from slopewise.tables.typing.dialect import Dialect
 from slopewise.tables.typing.notation import Want
@@ -68,10 +68,9 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
             found.examples["fraction"] = (first + int(fractions[0]), str(cells[fractions[0]]))
     elif (moments := dates.plain_moments(cells)) is not None:
         found.counts["date"] = cells.count()
-        found.distinct = set(
-            as_text(cells.filter(moments.is_first_distinct()).drop_nulls().head(most + 1))
-        )
-        found.kept["earliest"] = set(as_text(moments.drop_nulls().bottom_k(1)))
+        found.distinct = set(as_text(cells.unique().head(most + 2)).to_list()) - {None}
+        if (earliest := moments.arg_min()) is not None:
+            found.kept["earliest"] = set(as_text(cells.slice(earliest, 1)))
     elif cells.dtype != pl.String:
         found.declared = tuple(cells.dtype.categories) if isinstance(cells.dtype, pl.Enum) else ()
         found.distinct = set(cells.unique().drop_nulls().head(most + 1).cast(pl.String))
@@ -112,7 +111,10 @@ class _TextSurvey:
     def run(self, most: int) -> None:
         """`most` is how many different values are worth remembering."""
         found = self._found
-        self._raw, self._times = without_nulls(self._cells).rename("cell").value_counts()
+        self._raw, self._times = self._cells.rename("cell").value_counts()
+        if self._raw.has_nulls():
+            known = pl.Series([text is not None for text in self._raw.to_list()])
+            self._raw, self._times = self._raw.filter(known), self._times.filter(known)
         self._texts = tidied(self._raw)
         listed = self._texts.head(most + 1).to_list()
         found.distinct = set(listed)
@@ -121,18 +123,18 @@ class _TextSurvey:
             return
         short = self._texts.str.len_bytes() <= _LONGEST_MISSING
         if self._options.missing is None:
-            short &= ~self._texts.str.contains(r"^[^#]*[0-9]")
+            short &= ~contains(self._texts, r"^[^#]*[0-9]")
         spellings = [t for t in self._texts.filter(short) if self._options.is_missing_number(t)]
         if spellings:
             self._set_aside(self._texts.is_in(spellings))
-        months = self._texts.str.contains(dates.YEAR_AND_MONTH)
+        months = contains(self._texts, dates.YEAR_AND_MONTH)
         rest = months if months.all() else ~self._numbers()
         if rest.any():
             rest &= ~self._clocks(rest)
             rest &= ~self._dates(rest)
             self._spans()
             self._note("text", rest)
-            self._note("bound", rest & self._texts.str.contains("^[<>≤≥]"))
+            self._note("bound", rest & contains(self._texts, "^[<>≤≥]"))
 
     def _set_aside(self, missing: pl.Series) -> None:
         for text, times in zip(
@@ -152,16 +154,16 @@ class _TextSurvey:
                 self._found.counts["text"] += times
                 words.append(raw)
         if words:
-            self._example("text", self._first_of(pl.Series(words)))
+            self._example("text", self._first_of(words))
 
-    def _first_of(self, cells: pl.Series) -> int:
+    def _first_of(self, cells: list[str] | pl.Series) -> int:
         """The place of the first of these cells, which is usually near the top."""
         if len(cells) <= _CLUE_CELLS:
-            wanted = set(cells.to_list())
+            wanted = set(cells)
             for place, cell in enumerate(self._cells.head(_TOP_CELLS).to_list()):
                 if cell in wanted:
                     return place
-        return int(self._cells.is_in(cells.implode()).arg_true()[0])
+        return int(self._cells.is_in(pl.Series(cells).implode()).arg_true()[0])
 
     def _example(self, kind: str, place: int) -> None:
         self._found.examples[kind] = (self._first + place, self._cells[place].strip())
@@ -178,29 +180,29 @@ class _TextSurvey:
         )
         texts = numerals.without_unit(self._texts) if with_units else self._texts
         bare = numerals.bare(texts)
-        point, comma = (bare.str.contains(numerals.GRAMMARS[mark]) for mark in ".,")
+        point, comma = (contains(bare, numerals.GRAMMARS[mark]) for mark in ".,")
         number = self._note("number", point | comma)
         if number.any():
             self._note("only .", point & ~comma)
             self._note("only ,", comma & ~point)
             for mark in ".,":
-                self._note(f"either {mark}", point & comma & bare.str.contains(mark, literal=True))
+                self._note(f"either {mark}", point & comma & contains(bare, f"[{mark}]"))
             if numerals.may_group_thousands(bare.filter(number)):
                 self._found.counts["grouped"] += 1
-            if self._note("lone power", texts.str.contains(numerals.LONE_POWER)).any():
-                self._note("no power", number & ~texts.str.contains(numerals.POWER_OF_TEN))
+            if self._note("lone power", contains(texts, numerals.LONE_POWER)).any():
+                self._note("no power", number & ~contains(texts, numerals.POWER_OF_TEN))
             symbols = numerals.symbols(self._texts)
             if with_units:
                 symbols = symbols.fill_null(numerals.units(self._texts))
             if self._note("symbol", number & symbols.is_not_null()).any():
                 self._found.kept["symbol"] = set(symbols.filter(number).drop_nulls().unique())
-                self._note("bare zero", symbols.is_null() & bare.str.contains("^0[.,]?0*$"))
+                self._note("bare zero", symbols.is_null() & contains(bare, "^0[.,]?0*$"))
         return number
 
     def _clocks(self, candidates: pl.Series) -> pl.Series:
-        clock = candidates & self._texts.str.contains(clocks.CLOCK)
+        clock = candidates & contains(self._texts, clocks.CLOCK)
         if clock.any():
-            clock = self._note("clock", clock | self._texts.str.contains(clocks.OVERFLOW))
+            clock = self._note("clock", clock | contains(self._texts, clocks.OVERFLOW))
             hours, pair, fraction = clocks.fields_of(self._texts)
             self._note("hours", clock & ~pair)
             self._note("pair", pair)
@@ -210,7 +212,7 @@ class _TextSurvey:
 
     def _dates(self, candidates: pl.Series) -> pl.Series:
         texts, kept = self._texts.set(~candidates, None), self._found.kept
-        if not texts.str.contains(dates.DATE_LIKE).any():
+        if not contains(texts, dates.DATE_LIKE).any():
             return candidates & False
         orders = dates.CONVENTIONS if dates.depends_on_convention(texts) else dates.CONVENTIONS[:1]
         readings = [dates.parse_dates(texts, order).with_columns(cell=texts) for order in orders]
@@ -223,7 +225,7 @@ class _TextSurvey:
         firsts = pl.concat(reading.filter(earliest) for reading in readings)
         kept["earliest"] = set(firsts["cell"])
         kept["short year"] = set(as_text(firsts["short_year"].drop_nulls()))
-        months = self._note("month and year", texts.str.contains(f"(?i){dates.MONTH_AND_YEAR}$"))
+        months = self._note("month and year", contains(texts, f"(?i){dates.MONTH_AND_YEAR}$"))
         kept["month and year"] = set(texts.filter(months))
         return self._note("date", day_first.is_not_null() | month_first.is_not_null())
 
