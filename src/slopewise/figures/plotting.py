@@ -32,7 +32,7 @@ class Plotted:
     def flagged(self) -> Array:
         """Which of the sampled rows a finding names."""
         rows = self.case.sample.chunk.numbers()
-        named = [row for found in self.result.findings for row in found.rows]
+        named = [row for found in self.result.evidence for row in found.rows]
         return np.isin(rows, named) if named else np.zeros(len(rows), np.bool_)
 
     @cached_property

@@ -1,5 +1,6 @@
 """A fit's numbers and findings with their words. Every view arranges this and nothing else."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -177,9 +178,14 @@ class Account:
             return ""
         return " ".join(warning_sentences(self.model, self.diagnosis, f"this {self.model.noun}"))
 
+    @property
+    def evidence(self) -> Sequence[Evidence]:
+        """The findings before they are worded."""
+        return self.diagnosis.findings if self.diagnosis else ()
+
     @cached_property
     def findings(self) -> tuple[parts.Finding, ...]:
-        return tuple(map(self._finding, self.diagnosis.findings)) if self.diagnosis else ()
+        return tuple(map(self.worded, self.evidence))
 
     @cached_property
     def remedy(self) -> parts.Remedy | None:
@@ -187,7 +193,7 @@ class Account:
         offered = self.diagnosis.remedy if self.diagnosis else None
         return self._remedy(offered.refit) if offered and offered.refit else None
 
-    def _finding(self, found: Evidence) -> parts.Finding:
+    def worded(self, found: Evidence) -> parts.Finding:
         sentence = rendered((found.phrase, found.outcome), self.model, found.quotes, self.quoted)
         remedy = self._remedy(found.refit) if found.refit else None
         if found.refit and found.refit.unconverted:
@@ -210,8 +216,9 @@ class Account:
         )
 
     def _are_outliers(self, rows: tuple[int, ...]) -> bool:
-        findings = self.diagnosis.findings if self.diagnosis else ()
-        others = (f for f in findings if f.kind != "outlier" and f.level == "warning" and f.rows)
+        others = (
+            f for f in self.evidence if f.kind != "outlier" and f.level == "warning" and f.rows
+        )
         return bool(rows) and not any(set(f.rows) <= set(rows) for f in others)
 
     @property
@@ -254,7 +261,7 @@ class Account:
         ]
         converted = (change.sentence for change in self.setting.changes)
         absorbed = summaries.absorbed_sentence(self.model)
-        spread = any(rule_for(found.kind).recommends for found in self.findings)
+        spread = any(rule_for(found.kind).recommends for found in self.evidence)
         unasked = self.quoted.method == "HC3" and "--errors" not in self.setting.flags
         errors = summaries.NOT_BELL_SHAPED if unasked and not spread else ""
         dropped = summaries.dropped_sentence(self.model)

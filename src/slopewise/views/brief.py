@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from slopewise import words
 from slopewise.caching import cached_property
+from slopewise.narrative.parts import Finding
 from slopewise.narrative.reading import Reading
 from slopewise.narrative.summaries import NOT_BELL_SHAPED, dropped_sentence
 from slopewise.pipeline.result import Result
@@ -88,7 +89,7 @@ class Brief:
     def _wishes(self) -> Iterator[dict[str, Any]]:
         """The most important first. Of amounts that come together, the largest."""
         reading, columns = self._reading, self._result.model.design.columns
-        warnings = sum(found.level == "warning" for found in self._result.findings)
+        warnings = len(self._warnings)
         leading = len(reading.leading(_MOST_SENTENCES))
         focus = {columns[place].term for place in reading.focus}
         factors = [
@@ -142,7 +143,12 @@ class Brief:
         shorter = {dropped_sentence(model): dropped_sentence(model, rows=plan.data_in_full)}
         notes = [shorter.get(note, note) for note in self._result.notes if note != NOT_BELL_SHAPED]
         # It says why the table has no intervals, and what the verdict is about.
-        return notes + [f.sentence for f in self._result.findings if f.kind == "not-least-squares"]
+        foreign = (found for found in self._result.evidence if found.kind == "not-least-squares")
+        return notes + [self._result.worded(found).sentence for found in foreign]
+
+    @cached_property
+    def _warnings(self) -> list[Finding]:
+        return [self._result.worded(f) for f in self._result.evidence if f.level == "warning"]
 
     @cached_property
     def _residuals(self) -> terminal.Residuals | None:
@@ -164,8 +170,8 @@ class Brief:
 
     def _verdict(self, page: Page, plan: Plan) -> None:
         result = self._result
-        warnings = [found for found in result.findings if found.level == "warning"]
-        terminal.show_verdict(page, result.verdict, warnings[: plan.warnings], own_refits=False)
+        warnings = self._warnings[: plan.warnings]
+        terminal.show_verdict(page, result.verdict, warnings, own_refits=False)
         terminal.show_refit(page, result.remedy)
         terminal.show_answers(page, result)
 
@@ -207,7 +213,7 @@ class Brief:
             kinds = words.listed(dict.fromkeys(entry.kind for entry in unchecked), 4)
             reasons = "; ".join(f"{what} ({why})" for why, what in terminal.by_reason(unchecked))
             page.say(f"Not checked: {reasons if plan.reasons else kinds}.")
-        terminal.show_closing(page, terminal.notes_of(result.findings))
+        terminal.show_closing(page, result.evidence)
 
 
 def show_fit(page: Page, result: Result) -> None:

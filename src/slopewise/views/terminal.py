@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slopewise import words
-from slopewise.checks.finding import Unchecked
+from slopewise.checks.finding import Evidence, Unchecked
 from slopewise.checks.rules import rule_for
 from slopewise.figures.plotting import Plotted
 from slopewise.narrative.error_bars import chi_square_clause
@@ -109,8 +109,8 @@ def show_notes(
     page.section_if_any("Not checked", unchecked_lines(unchecked))
 
 
-def show_closing(page: Page, notes: Sequence[Finding]) -> None:
-    kinds = ", ".join(dict.fromkeys(found.kind for found in notes))
+def show_closing(page: Page, findings: Sequence[Finding | Evidence]) -> None:
+    kinds = ", ".join(dict.fromkeys(found.kind for found in findings if found.level == "note"))
     page.say(f"More with --details.{f' Notes: {kinds}.' * bool(kinds)}", "dim")
 
 
@@ -123,8 +123,7 @@ def residuals_of(result: Result) -> Residuals | None:
     if not (result.data and result.diagnosis and result.model.has_noise):
         return None
     features = result.model.design.features
-    findings = result.diagnosis.findings if result.diagnosis else ()
-    warned = (f for f in findings if f.level == "warning" and rule_for(f.kind).shows)
+    warned = (f for f in result.evidence if f.level == "warning" and rule_for(f.kind).shows)
     terms = (
         features if len(features) == 1 else [term for found in warned for term in found.shows_along]
     )
