@@ -1,17 +1,23 @@
 """A column of text reads the same, however long it is and whatever holds it."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from slopewise.tables.cells import factorised
+from slopewise.tables.cells import contains, factorised, tidied
 from slopewise.tables.execution.pieces import piece_of
 from slopewise.tables.loading import typed_cells
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.frames import cells_of
+from slopewise.tables.sources.summary_proof import LABEL
+from slopewise.tables.typing.clocks import CLOCK
+from slopewise.tables.typing.dates import DATE_LIKE
 from slopewise.tables.typing.dialect import Dialect
-from slopewise.tables.typing.identifiers import identifiers
+from slopewise.tables.typing.identifiers import group_codes, identifiers, is_free_text
+from slopewise.tables.typing.numerals import GRAMMARS
 
 DIALECT = Dialect(ReadOptions())
 
@@ -51,3 +57,32 @@ def test_a_category_names_the_same_groups_as_its_text():
     np.testing.assert_array_equal(
         identifiers(levels, "g", DIALECT), identifiers(texts, "g", DIALECT)
     )
+
+
+@pytest.mark.parametrize("pattern", [LABEL, DATE_LIKE, CLOCK, *GRAMMARS.values()])
+@pytest.mark.parametrize("odd", ["", "12\n", "\x1cTotal", "mın"])
+def test_a_few_texts_match_as_they_do_in_polars(pattern, odd):
+    texts = pl.Series([" Sum: ", "1,200.5", None, "Mar 2020", "3:15 pm", "-Inf", "north", odd])
+    assert contains(texts, pattern).to_list() == texts.str.contains(pattern).to_list()
+
+
+@pytest.mark.parametrize("repeats", [1, 2000])
+def test_short_and_long_columns_lose_the_same_spaces(repeats):
+    cells = [f"{space}e\u0301{space}" for space in map(chr, range(0x3001)) if space.isspace()]
+    texts = pl.Series(cells * repeats)
+    assert tidied(texts).equals(texts.str.strip_chars().str.normalize("NFC"))
+
+
+@pytest.mark.parametrize("rows", [50, 20_000])
+@pytest.mark.parametrize("step", [1, 7.5])
+def test_group_codes_are_places_among_the_ids(rows, step):
+    ids, places = np.arange(300) * step, np.random.default_rng(0).integers(300, size=rows)
+    values = np.append(ids[places], [-0.0, 0.25, np.nan])
+    assert group_codes(values, ids).tolist() == [*places, 0, len(ids), -1]
+
+
+def test_only_many_different_words_are_free_text():
+    words = ["".join(letters) for letters in product("abcdefghijk", repeat=3)]
+    assert is_free_text(pl.Series(words))
+    assert not is_free_text(pl.Series(words[:900] + [f"{word} " for word in words[:900]]))
+    assert not is_free_text(pl.Series([f"{number} kg" for number in range(2000)]))

@@ -1,6 +1,7 @@
 """The table's unused columns, which the checks may screen and a refit may add."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from slopewise.arrays import Array
@@ -9,7 +10,7 @@ from slopewise.model.spec import Spec
 from slopewise.tables.columns import Column, Key
 from slopewise.tables.loading import typed_cells
 from slopewise.tables.table import TypedTable
-from slopewise.tables.typing.identifiers import distinct_ids, group_codes, identifiers
+from slopewise.tables.typing.identifiers import distinct_ids, group_codes, identifiers, is_free_text
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,12 @@ class SpareColumns:
     def _read(self, name: str, rows: Array) -> tuple[Column, Array]:
         header, dialect = self.headers[name], self.table.dialect
         cells = self.table.cells([header], rows)
-        try:
-            return typed_cells(cells, header, dialect)
-        except LimitError:
-            values = identifiers(cells.cells[header], name, dialect)
-            ids = distinct_ids([values], name)
-            return Column("groups", ids=ids), group_codes(values, ids)
+        if not is_free_text(cells.cells[header]):
+            with suppress(LimitError):
+                return typed_cells(cells, header, dialect)
+        values = identifiers(cells.cells[header], name, dialect)
+        ids = distinct_ids([values], name)
+        return Column("groups", ids=ids), group_codes(values, ids)
 
     def beside(self, spec: Spec) -> "SpareColumns":
         used = {self.header_of(name) for name in spec.spent}

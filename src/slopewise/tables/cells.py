@@ -11,7 +11,7 @@ from slopewise.arrays import Array
 
 Cells = Array | pl.Series
 # Python goes through this many cells in the time that Polars takes to plan a few queries.
-_FEW_CELLS, _FEW_LETTERS = 3000, 2000
+_FEW_CELLS, _FEW_TEXTS, _FEW_LETTERS = 3000, 200, 3000
 # Unicode's white space, which is what Polars strips. Python would strip four controls too.
 _SPACES = (
     "".join(map(chr, range(0x2000, 0x200B)))
@@ -58,7 +58,7 @@ def tidied_list(texts: Iterable[str | None]) -> list[str | None]:
 
 def contains(texts: pl.Series, pattern: str) -> pl.Series:
     """As `str.contains`. On printable ASCII, a pattern means the same to Python as to Polars."""
-    if len(texts) <= _FEW_CELLS:
+    if len(texts) <= _FEW_CELLS and texts.n_unique() <= _FEW_TEXTS:
         distinct = set(listed := texts.to_list()) - {None}
         if sum(map(len, distinct)) <= _FEW_LETTERS and _is_plain("".join(distinct)):
             search = re.compile(pattern).search

@@ -13,7 +13,7 @@ import polars as pl
 
 from slopewise.arrays import Array
 from slopewise.errors import DataError
-from slopewise.tables.cells import Cells, contains, factorised
+from slopewise.tables.cells import Cells, as_text, contains, factorised
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.source import Selection, Source
@@ -23,7 +23,6 @@ from slopewise.tables.typing import numerals
 from slopewise.words import listed, quoted
 
 LABEL_COLUMNS = 3
-_WORD = re.compile(numerals.WORD_START)
 _RUN, _LAST_ROWS = 4, 100
 _REREAD_ROWS, _REREAD_COLUMNS = 100_000, 50
 
@@ -170,13 +169,12 @@ def _typed_labels(headers: Sequence[str], piece: Piece) -> dict[int, str]:
 
 def _numbers(cells: Cells, mark: str, codes: Sequence[float]) -> Array:
     if isinstance(cells, pl.Series):
-        # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
-        distinct, places = factorised(cells)
-        numbered = [text if text and not _WORD.match(text) else None for text in distinct]
-        if not any(numbered):
-            return np.full(len(cells), np.nan)
-        texts = pl.Series(numbered).str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
-        cells = numerals.parse_numbers(texts, mark).to_numpy()[places]
+        texts, cells = as_text(cells), np.full(len(cells), np.nan)
+        if (numbered := contains(texts, numerals.NO_WORD_START)).any():
+            distinct, places = factorised(texts.filter(numbered))
+            # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
+            texts = pl.Series(distinct).str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
+            cells[numbered.arg_true()] = numerals.parse_numbers(texts, mark).to_numpy()[places]
     return np.where(np.isfinite(cells) & ~np.isin(cells, codes), cells, np.nan)
 
 

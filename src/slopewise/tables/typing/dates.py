@@ -55,6 +55,7 @@ DATE_LIKE = (
 )
 _SPAN = rf"^{_RECENT_YEAR} ?[-–/] ?(?P<next>[0-9]{{4}}|[0-9]{{2}})$"
 _COMPACT = rf"^{_RECENT_YEAR}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
+_CLUE_CELLS = 1000
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:[\d.]+(Z?))?")
 
 
@@ -83,7 +84,8 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
     if not found:
         return None
     form = f"%Y-%m-%d{found[1]}%H:%M:%S%.f{found[2]}" if found[1] else "%Y-%m-%d"
-    moments = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    repeats = 2 * texts.head(_CLUE_CELLS).n_unique() < _CLUE_CELLS
+    moments = texts.str.to_datetime(form, time_unit="us", strict=False, cache=repeats)
     whole = moments.count() == texts.count() and contains(texts, "^[0-9]{4}-").all()
     return moments if whole else None
 

@@ -9,13 +9,15 @@ import polars as pl
 from slopewise import limits
 from slopewise.arrays import Array
 from slopewise.errors import DataError, LimitError
-from slopewise.tables.cells import Cells, as_text, factorised
+from slopewise.tables.cells import Cells, as_text, contains, factorised, tidied
 from slopewise.tables.typing.dialect import Dialect
+from slopewise.tables.typing.survey import SPARE_VALUES
 
 # From here on a float no longer tells neighbouring whole numbers apart.
 LARGEST_EXACT = 2.0**53
 # With these leading bits, a digest reads as a finite float far above any exact number.
 _DIGEST_BITS = np.uint64(5 << 60)
+_SLOTS_AN_ID, _MIXER = 16, np.uint64(0x9E3779B97F4A7C15)
 
 
 def refuse_inexact(largest: float, name: str) -> None:
@@ -58,6 +60,18 @@ def _text_ids(texts: list[str | None], dialect: Dialect) -> Array:
     return ids
 
 
+def is_free_text(cells: Cells) -> bool:
+    """Too varied for a category, and with too few digits for numbers or dates."""
+    if not isinstance(cells, pl.Series) or cells.dtype != pl.String:
+        return False
+    if cells.n_unique() <= (most := limits.LEVELS + SPARE_VALUES):
+        return False
+    distinct = tidied(cells.unique()).unique()
+    return len(distinct) > most and all(
+        4 * contains(texts, r"\d").sum() < texts.count() for texts in (cells, distinct)
+    )
+
+
 def distinct_ids(parts: list[Array], name: str) -> Array:
     ordered = np.sort(np.concatenate(parts))
     ids: Array = ordered[np.diff(ordered, prepend=-np.inf) > 0]
@@ -75,11 +89,21 @@ def merge_ids(name: str, left: list[Array], right: list[Array]) -> list[Array]:
     return [distinct_ids(parts, name)] if sum(map(len, parts[1:])) > len(parts[0]) else parts
 
 
+def _likely_codes(values: Array, ids: Array) -> Array:
+    """Right for most values with no search: a few ids are hashed, and many usually count up."""
+    bits = (_SLOTS_AN_ID * len(ids)).bit_length()
+    if ids[-1] - ids[0] < len(ids) or 2**bits > len(values):
+        return np.asarray(np.fmin(np.fmax(values - ids[0], 0), len(ids) - 1), np.int32)
+    own, wanted = ((x.view(np.uint64) * _MIXER >> np.uint64(64 - bits)) for x in (ids, values))
+    slots = np.zeros(2**bits, np.int32)
+    slots[own] = np.arange(len(ids))
+    return slots[wanted.view(np.int64)]
+
+
 def group_codes(values: Array, ids: Array) -> Array:
     if not len(ids):
         return np.where(np.isnan(values), -1, 0).astype(np.int32)
-    # Ids that count up from the first need no search.
-    codes: Array = np.fmin(np.fmax(values - ids[0], 0), len(ids) - 1).astype(np.int32)
+    codes = _likely_codes(values, ids)
     if len(others := np.flatnonzero(ids[codes] != values)):
         others = others[values[others].argsort()]  # Sorted keys are found many times as fast.
         places = ids.searchsorted(values[others]).clip(max=len(ids) - 1)

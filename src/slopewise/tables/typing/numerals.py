@@ -39,6 +39,7 @@ _CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})(?:\.0)?\s*$"
 _TWO_LETTERS = re.compile("[a-z]{2}")
 # No number, clock time or span of years starts so.
 WORD_START = rf"(?!{_CURRENCY}|(?i:inf))[A-Za-z]"
+NO_WORD_START = rf"^(?:[^A-Za-z]|{_CURRENCY})"
 
 
 def _grammar(decimal: str, group: str) -> str:

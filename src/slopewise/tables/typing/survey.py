@@ -16,7 +16,7 @@ _DIGIT = re.compile(r"\d")
 _LONGEST_MISSING = 40
 _CLUE_CELLS, _TOP_CELLS = 1000, 50
 # Spellings of "missing" are among the different values, but are not levels.
-_SPARE_VALUES = 20
+SPARE_VALUES = 20
 Example = tuple[int, str]
 
 
@@ -36,7 +36,7 @@ class Survey:
     """The levels of a categorical column, in its own order; empty if it has no order."""
 
     def merge(self, other: "Survey", want: Want) -> "Survey":
-        most = want.most_levels + _SPARE_VALUES
+        most = want.most_levels + SPARE_VALUES
         declared = self.declared if other.declared is None else other.declared
         if self.declared and other.declared:
             declared = tuple(dict.fromkeys(self.declared + other.declared))
@@ -56,7 +56,7 @@ class Survey:
 
 
 def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
-    found, most = Survey(), want.most_levels + _SPARE_VALUES
+    found, most = Survey(), want.most_levels + SPARE_VALUES
     if want.expects_dates and _are_compact_dates(cells):
         cells = dates.with_dashes(tidied(as_text(cells)))
         found.counts["compact"] += 1
@@ -68,7 +68,8 @@ def survey(cells: Cells, first: int, dialect: Dialect, want: Want) -> Survey:
             found.examples["fraction"] = (first + int(fractions[0]), str(cells[fractions[0]]))
     elif (moments := dates.plain_moments(cells)) is not None:
         found.counts["date"] = cells.count()
-        found.distinct = set(as_text(cells.unique().head(most + 2)).to_list()) - {None}
+        firsts = moments.arg_unique().head(most + 2).to_numpy()
+        found.distinct = set(as_text(cells[firsts]).to_list()) - {None}
         if (earliest := moments.arg_min()) is not None:
             found.kept["earliest"] = set(as_text(cells.slice(earliest, 1)))
     elif cells.dtype != pl.String:
@@ -189,6 +190,8 @@ class _TextSurvey:
                 self._note(f"either {mark}", point & comma & contains(bare, f"[{mark}]"))
             if numerals.may_group_thousands(bare.filter(number)):
                 self._found.counts["grouped"] += 1
+            if bare is self._texts:  # Nothing but digits, signs and marks.
+                return number
             if self._note("lone power", contains(texts, numerals.LONE_POWER)).any():
                 self._note("no power", number & ~contains(texts, numerals.POWER_OF_TEN))
             symbols = numerals.symbols(self._texts)
