@@ -1,7 +1,6 @@
 """Cells that name groups, as numbers: cheap for millions of levels, and no name is kept."""
 
 import hashlib
-from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -31,33 +30,27 @@ def identifiers(cells: Cells, name: str, dialect: Dialect) -> Array:
         refuse_inexact(np.fmax.reduce(np.abs(cells), initial=0), name)
         missing = dialect.options.missing_values
         return np.where(np.isin(cells, missing), np.nan, cells) if missing else cells
-    if not isinstance(cells.dtype, pl.Enum) or len(cells.dtype.categories) >= len(cells):
-        cells = as_text(cells)
-        # The commonest ids, plain whole numbers, need no table of their spellings.
-        whole = cells.cast(pl.Int64, strict=False)
-        if whole.cast(pl.String).equals(cells):
-            numbers = whole.cast(pl.Float64).to_numpy()
-            if not (np.abs(numbers) >= LARGEST_EXACT).any():
-                return identifiers(numbers, name, dialect)
-    texts, places = factorised(cells)
-    return _text_ids(texts, dialect).take(places)
-
-
-def _text_ids(texts: list[str | None], dialect: Dialect) -> Array:
-    numerals = pl.Series(texts, dtype=pl.String)
-    if dialect.decimal == ",":
-        numerals = numerals.str.replace(",", ".", literal=True)
+    if isinstance(cells.dtype, pl.Enum) and len(cells.dtype.categories) < len(cells):
+        levels, places = factorised(cells)
+        return identifiers(pl.Series(levels, dtype=pl.String), name, dialect).take(places)
+    texts = as_text(cells)
+    # The commonest ids, plain whole numbers, need no table of their spellings.
+    whole = texts.cast(pl.Int64, strict=False)
+    if whole.cast(pl.String).equals(texts) and whole.is_between(-(2**53) + 1, 2**53 - 1).all():
+        return identifiers(whole.cast(pl.Float64).to_numpy(), name, dialect)
+    distinct = texts.unique().drop_nulls()
+    tidy = tidied(distinct)
+    numerals = tidy.str.replace(",", ".", literal=True) if dialect.decimal == "," else tidy
     ids = numerals.cast(pl.Float64, strict=False).to_numpy().copy()
-    plain = np.abs(ids) < LARGEST_EXACT
-    if plain.any():
-        # Codes such as 250.1 and 250.10, or 1E3 and 1000, differ though their numbers do not.
-        plain &= (as_text(ids) == numerals.str.strip_suffix(".0")).fill_null(False).to_numpy()
-    words = ((text or "").encode() for text in compress(texts, (~plain).tolist()))
-    digests = b"".join([hashlib.blake2b(word, digest_size=8).digest() for word in words])
-    ids[~plain] = (np.frombuffer(digests, "<u8") >> np.uint64(4) | _DIGEST_BITS).view(float)
-    missing = {None, *dialect.options.missing_levels(typed=dialect.typed)}
-    ids[[place for place, text in enumerate(texts) if text in missing]] = np.nan
-    return ids
+    # Codes such as 250.1 and 250.10, or 1E3 and 1000, differ though their numbers do not.
+    plain = (as_text(ids) == numerals.str.strip_suffix(".0")).fill_null(False).to_numpy()
+    words = np.flatnonzero(~(plain & (np.abs(ids) < LARGEST_EXACT)))
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in tidy[words])
+    ids[words] = (np.frombuffer(b"".join(digests), "<u8") >> np.uint64(4) | _DIGEST_BITS).view(
+        float
+    )
+    ids[tidy.is_in([*dialect.options.missing_levels(typed=dialect.typed)]).to_numpy()] = np.nan
+    return texts.replace_strict(distinct, ids, default=None, return_dtype=pl.Float64).to_numpy()
 
 
 def is_free_text(cells: Cells) -> bool:
