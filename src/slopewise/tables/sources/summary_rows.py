@@ -13,7 +13,7 @@ import polars as pl
 
 from slopewise.arrays import Array
 from slopewise.errors import DataError
-from slopewise.tables.cells import Cells, factorised
+from slopewise.tables.cells import Cells, as_text, contains, factorised
 from slopewise.tables.execution.pieces import LocalPieces, Piece, Pieces
 from slopewise.tables.options import ReadOptions
 from slopewise.tables.sources.source import Selection, Source
@@ -33,7 +33,7 @@ def labels_in(columns: Sequence[Cells]) -> dict[int, str]:
     for column in columns:
         if isinstance(column, pl.Series) and not column.dtype.is_temporal():
             texts = column.cast(pl.String)
-            if (labelled := texts.str.contains(LABEL)).any():
+            if (labelled := contains(texts, LABEL)).any():
                 places = labelled.arg_true()
                 labels = texts.gather(places)
                 # What labels several rows running is a level of a category.
@@ -169,11 +169,12 @@ def _typed_labels(headers: Sequence[str], piece: Piece) -> dict[int, str]:
 
 def _numbers(cells: Cells, mark: str, codes: Sequence[float]) -> Array:
     if isinstance(cells, pl.Series):
-        # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
-        distinct, places = factorised(cells)
-        texts = pl.Series(distinct, dtype=pl.String)
-        texts = texts.str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
-        cells = numerals.parse_numbers(texts, mark).to_numpy()[places]
+        texts, cells = as_text(cells), np.full(len(cells), np.nan)
+        if (numbered := contains(texts, numerals.NO_WORD_START)).any():
+            distinct, places = factorised(texts.filter(numbered))
+            # Of "5.5 ± 3.6" and "5.5 (3.6)", the first number is the mean.
+            texts = pl.Series(distinct).str.replace(r"(\d)\s*(?:±|\+/?-|\().*", "${1}")
+            cells[numbered.arg_true()] = numerals.parse_numbers(texts, mark).to_numpy()[places]
     return np.where(np.isfinite(cells) & ~np.isin(cells, codes), cells, np.nan)
 
 
