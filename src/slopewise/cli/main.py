@@ -1,18 +1,13 @@
 """The entry point, which sets the process up before anything slow is imported."""
 
-import atexit
 import gc
 import io
 import os
 import signal
 import sys
-from contextlib import suppress
 
 
 def main() -> None:
-    statuses: list[int] = []
-    # Registered first, so that it runs after every library's own clean-up.
-    atexit.register(_leave, statuses)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -28,15 +23,5 @@ def main() -> None:
     try:
         with errors_as_messages():
             app(prog_name="slopewise")
-    except SystemExit as stop:
-        statuses += [stop.code] if isinstance(stop.code, int) else []
-        raise
-
-
-def _leave(statuses: list[int]) -> None:
-    """Taking the modules apart one by one would cost a twentieth of a short run."""
-    with suppress(OSError, ValueError):
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
-        for status in statuses:
-            os._exit(status)
+    finally:
+        gc.freeze()
