@@ -72,6 +72,7 @@ class Case:
     timeline: Timeline = field(default_factory=Timeline)
     origin: Measurer | None = None
     """That of the user's own model, where this case has another."""
+    _tables: dict[tuple[Key, ...], Table] = field(default_factory=dict, init=False)
     _wider: dict[tuple[Key, ...], "Case"] = field(default_factory=dict, init=False)
     _models: dict[tuple[Any, ...], Model | None] = field(default_factory=dict, init=False)
 
@@ -103,13 +104,17 @@ class Case:
         return replace(self.changed(refit.formula, refit.without), weights=weights)
 
     def table_for(self, spec: Spec) -> Table:
-        return reduce(
-            self.spares.add, (k for k in spec.keys if k not in self.table.columns), self.table
-        )
+        return self.table_with(spec.keys)
+
+    def table_with(self, wanted: Sequence[Key]) -> Table:
+        keys = tuple(key for key in wanted if key not in self.table.columns)
+        if keys not in self._tables:
+            self._tables[keys] = reduce(self.spares.add, keys, self.table)
+        return self._tables[keys]
 
     def with_column(self, key: Key) -> "Case":
         """The same case, with one more of the table's columns at hand."""
-        return self._on(self.spares.add(self.table, key))
+        return self._on(self.table_with([key]))
 
     def for_spec(self, spec: Spec) -> "Case":
         """The same case, with every column that `spec` reads at hand."""

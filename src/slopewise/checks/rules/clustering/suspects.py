@@ -54,7 +54,7 @@ class Suspect:
 
     def index_in(self, case: Case) -> Index:
         key = AsGroups(self.name)
-        return self.index or groups_of(case.spares.add(case.table, key), key)
+        return self.index or groups_of(case.table_with([key]), key)
 
 
 @dataclass(frozen=True)
