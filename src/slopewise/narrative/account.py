@@ -13,7 +13,7 @@ from slopewise.checks.diagnosis import Diagnosis
 from slopewise.checks.finding import Evidence, Proposal, Refit, Unchecked
 from slopewise.checks.rules import RANKS, rule_for
 from slopewise.inference.chi_square import ChiSquare, chi_square
-from slopewise.inference.coefficients import coefficient_table
+from slopewise.inference.coefficients import coefficient_table, further_columns
 from slopewise.inference.covariance import Cluster, Covariance
 from slopewise.model import submodels
 from slopewise.model.categories import category_called
@@ -110,9 +110,7 @@ class Account:
 
     @cached_property
     def coefficient_numbers(self) -> list[dict[str, Any]]:
-        """For each design column, those fields of its `Coefficient` that need no wording."""
-        hc3 = self.diagnosis.hc3 if self.diagnosis else None
-        return coefficient_table(self.model, self.quoted, hc3, self._alone)
+        return coefficient_table(self.model, self.quoted)
 
     @cached_property
     def narrator(self) -> Narrator:
@@ -121,11 +119,13 @@ class Account:
 
     @cached_property
     def coefficients(self) -> parts.Coefficients:
-        design = self.model.design
+        design, hc3 = self.model.design, self.diagnosis.hc3 if self.diagnosis else None
+        further = further_columns(self.model, self.quoted, hc3, self._alone)
         return parts.Coefficients(
             parts.Coefficient(
                 column.name,
                 **self.coefficient_numbers[place],
+                **further[place],
                 interval_method=self.quoted.method,
                 unit=coefficient_unit(design, column),
                 sentence=self.narrator.sentence(place),
