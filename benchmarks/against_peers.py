@@ -13,28 +13,28 @@ from workloads import clean, printed
 import slopewise
 
 COLUMNS = "Work, with the text printed", "slopewise", "Peer", "Peer's cost", "Ratio", "Aim"
-_CHECKED = "statsmodels, four checks"
+CHECKED, POLARS = "statsmodels, four checks", "Polars and polars-ds, unchecked"
 
 
 def real(bench):
     wanted = max(10, bench.rows(150))
-    costs = list(islice(filter(None, (_real_costs(*job) for job in real_tables.drawn())), wanted))
+    costs = list(islice(filter(None, (real_costs(*job) for job in real_tables.drawn())), wanted))
     ratios = [theirs.seconds / ours.seconds for ours, theirs in costs]
     ours, theirs = (sorted(side)[len(costs) // 2] for side in zip(*costs, strict=True))
     median, tenth = map(ratio, np.quantile(ratios, [0.5, 0.1]))
-    line(f"{len(costs)} real tables, checked: median", ours, _CHECKED, theirs, median, "2×")
-    line("The same: lowest tenth", "", _CHECKED, "", tenth, "1×")
+    line(f"{len(costs)} real tables, checked: median", ours, CHECKED, theirs, median, "2×")
+    line("The same: lowest tenth", "", CHECKED, "", tenth, "1×")
     for title in real_tables.NAMED:
         formula, frame = real_tables.named(title)
         ours = call(partial(printed, formula, frame))
         theirs = call(partial(peers.checked_formula, formula, frame))
-        row(f"{title}: `{formula}`", ours, _CHECKED, theirs, "")
+        row(f"{title}: `{formula}`", ours, CHECKED, theirs, "")
 
 
-def _real_costs(formula, frame):
+def real_costs(formula, frame, **options):
     """None for a table that either library refuses."""
     try:
-        works = printed, peers.checked_formula
+        works = partial(printed, **options), peers.checked_formula
         return [fastest(partial(work, formula, frame), runs=3) for work in works]
     except (slopewise.SlopewiseError, ValueError):
         return None
@@ -42,7 +42,7 @@ def _real_costs(formula, frame):
 
 def _checked(work, frame, aim):
     ours = call(partial(printed, "y ~ .", frame))
-    row(work, ours, _CHECKED, call(partial(peers.checked_arrays, frame)), aim)
+    row(work, ours, CHECKED, call(partial(peers.checked_arrays, frame)), aim)
 
 
 def large(bench):
@@ -75,18 +75,15 @@ def absorbed(bench):
 
 
 def files(bench):
-    path = workloads.long_csv(bench.folder / "data.csv", bench.rows(5_000_000))
-    _against_polars(f"{path.stat().st_size / 1e6:.0f} MB CSV, checked", path, 7, "1.3×, in 600 MB")
-    rows = bench.rows(100_000)
-    clean(rows, 299).write_csv(path, float_precision=4)
-    _against_polars(f"{rows:,} × 300 CSV, two features used", path, 2, "0.7×")
-
-
-def _against_polars(work, path, count, aim):
-    features = [f"x{n}" for n in range(count)]
-    ours = command(*COMMAND, "fit", path, "y ~ " + " + ".join(features), runs=5)
-    theirs = script(peers.POLARS_SCRIPT, path, *features, runs=5)
-    row(work, ours, "Polars and polars-ds, unchecked", theirs, aim)
+    for name, path, features, aim in workloads.csv_files(bench):
+        ours = command(*COMMAND, "fit", path, "y ~ " + " + ".join(features), runs=5)
+        row(
+            f"{name}, checked",
+            ours,
+            POLARS,
+            script(peers.POLARS_SCRIPT, path, *features, runs=5),
+            aim,
+        )
 
 
 def predict(bench):
@@ -105,7 +102,7 @@ def predict(bench):
 
 def groups(bench):
     count, size = bench.rows(2000), 50
-    frame = clean(count * size, 1).with_columns(g=np.arange(count * size) % count).to_pandas()
+    frame = workloads.grouped(count, size)
     ours = call(partial(printed, "y ~ x0", frame, by="g"))
     theirs = call(partial(peers.group_loop, "y ~ x0", frame))
     row(f"{count:,} groups of {size}, checked", ours, "a statsmodels loop", theirs, "5×")

@@ -1,7 +1,7 @@
 """Times slopewise, and prints the tables of docs/performance.md.
 
 With no section named, it prints the whole table of slopewise beside its peers. The sections
-growth, features and cluster run only when named; growth needs 3 GB of temporary disk space.
+floors, growth, features and cluster run only when named; growth needs 3 GB of temporary disk space.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import against_itself
 import against_peers
+from floors import floors
 from timing import heading, machine
 from workloads import Bench
 
@@ -19,7 +20,8 @@ import slopewise
 
 
 def main():
-    sections = {job.__name__: job for job in (*against_peers.PARTS, *against_itself.SECTIONS)}
+    every = *against_peers.PARTS, floors, *against_itself.SECTIONS
+    sections = {job.__name__: job for job in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(sections))
     parser.add_argument("--shrink", type=int, default=1, help="divide the large sizes by this")

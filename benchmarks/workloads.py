@@ -70,3 +70,16 @@ def long_csv(path, rows):
             batch.write_csv(stream, include_header=not start, float_precision=6)
         os.fsync(stream)  # Or writing it back would compete with whichever runs first.
     return path
+
+
+def grouped(count, size):
+    return clean(count * size, 1).with_columns(g=np.arange(count * size) % count).to_pandas()
+
+
+def csv_files(bench):
+    """A long file and then a wide one, each with its name, the features to fit and the aim."""
+    path, rows = long_csv(bench.folder / "data.csv", bench.rows(5_000_000)), bench.rows(100_000)
+    name = f"{path.stat().st_size / 1e6:.0f} MB CSV"
+    yield name, path, [f"x{n}" for n in range(7)], "1.3×, in 600 MB"
+    clean(rows, 299).write_csv(path, float_precision=4)
+    yield f"{rows:,} × 300 CSV, two features used", path, ["x0", "x1"], "0.7×"
