@@ -35,11 +35,14 @@ def real(source, formula):
             "LogCassim ~ Cassim + LogIntake + Mgp",
             "rises and then levels",
         ),
+        ("MASS::GAGurine", "GAG ~ Age", "falls and then levels off"),
+        ("Ecdat::UnempDur", "logwage ~ reprate", "falls and then levels off"),
+        ("wooldridge::beveridge", "vrate ~ urate", "falls and then levels off"),
         ("plm::Males", "exper ~ school", "falls and then levels off"),
         ("wooldridge::charity", "weekslast ~ mailsyear", "rises and then falls"),
     ],
 )
-def test_neither_a_related_feature_nor_tied_values_draw_waves(source, formula, shape):
+def test_no_related_feature_or_close_values_draw_waves(source, formula, shape):
     assert shape in finding(real(source, formula), "curve").sentence
 
 

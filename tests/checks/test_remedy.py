@@ -201,3 +201,17 @@ def test_curves_are_not_piled_up_past_what_anyone_could_read():
     fit = real("mlmRev::s3bbx", "community ~ child + chldcov + family + commcov")
     assert len(fit.refit().coefficients) - len(fit.coefficients) < 30 + 24
     assert "That refit still has a curve" in fit.verdict.sentence
+
+
+def test_a_bend_that_fits_exactly_leaves_none_behind_it():
+    fit = real("DAAG::codling", "cm ~ gp + numcm + tot + Cultivar")
+    assert "also" not in finding(fit, "curve").sentence
+    assert fit.coefficients["gp"].interval_method == "CR2"
+
+
+def test_a_step_that_the_whole_table_forbids_is_passed_over_in_a_group():
+    few = np.repeat(np.arange(1.0, 9), 6)
+    x = np.append(few, np.linspace(10, 20, 1500))
+    y = np.append(5 * (few % 2) + few**2, x[48:]) + np.random.default_rng(0).normal(size=len(x))
+    groups = slopewise.fit("y ~ x", {"x": x, "y": y, "g": ["a"] * 48 + ["b"] * 1500}, by="g")
+    assert "curve" in warned(groups["a"])

@@ -72,6 +72,8 @@ class Case:
     timeline: Timeline = field(default_factory=Timeline)
     origin: Measurer | None = None
     """That of the user's own model, where this case has another."""
+    steering: bool = False
+    """Whether it only steers the search for a refit, and so may take a shortcut."""
     _tables: dict[tuple[Key, ...], Table] = field(default_factory=dict, init=False)
     _wider: dict[tuple[Key, ...], "Case"] = field(default_factory=dict, init=False)
     _models: dict[tuple[Any, ...], Model | None] = field(default_factory=dict, init=False)

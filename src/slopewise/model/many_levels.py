@@ -14,7 +14,8 @@ from slopewise.model.model import Model
 from slopewise.tables.columns import Key
 
 # It is only approximate once rows are reweighted or set aside, so it waits until it is needed.
-FEWEST_LEVELS = 200
+# A trial model only steers the refit, and there are dozens of them.
+FEWEST_LEVELS, FEWEST_IN_A_TRIAL = 200, 100
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class ManyLevels:
     """The same directions, among the model's own orthonormal columns."""
 
     @classmethod
-    def of(cls, model: Model, kept: Collection[int]) -> "ManyLevels | None":
+    def of(cls, model: Model, kept: Collection[int], *, trial: bool) -> "ManyLevels | None":
         """None if there is no such category, or if the `kept` design columns are of it."""
         coding = model.design.coding
         if (
-            len(coding.wide) < FEWEST_LEVELS
+            len(coding.wide) < (FEWEST_IN_A_TRIAL if trial else FEWEST_LEVELS)
             or model.redundant
             or not model.design.formula.intercept
         ):

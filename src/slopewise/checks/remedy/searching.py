@@ -185,7 +185,7 @@ class _Search:
                 nearer = replace(branch, left_out=left_out | {kind: rows[far]})
                 again = trial.without(nearer.rows) if far.any() else None
                 return self._on_all_rows(replace(nearer, trial=again)) if again else None
-        leaves = self.stepper.warnings(trial)
+        leaves = self.stepper.warnings(trial.without_shortcut())
         return Remedy(refit, trial.steps, left_out, leaves)
 
 

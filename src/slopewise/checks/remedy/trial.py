@@ -11,6 +11,8 @@ from slopewise.checks.case import Case
 from slopewise.checks.remedy.misses import unlogged
 from slopewise.checks.search.arbiter import Arbiter
 from slopewise.checks.search.rule import Step
+from slopewise.checks.search.scene import scene_of
+from slopewise.errors import SlopewiseError
 from slopewise.formula.expressions import evaluate
 from slopewise.formula.parser import parse_expression
 from slopewise.model.crowding import surplus_columns
@@ -84,11 +86,23 @@ class Trial:
         formula = replace(other.case.spec.formula, target=spec.formula.target)
         return self._under(replace(spec, formula=formula), self.steps)
 
+    def without_shortcut(self) -> "Trial":
+        """To be searched as the refit itself would be."""
+        if not (
+            self.case.steering and self.case.model.has_noise and scene_of(self.case).ruler.many
+        ):
+            return self
+        return replace(self, arbiter=replace(self.first, case=replace(self.case, steering=False)))
+
     def _under(self, spec: Spec, steps: tuple[Step, ...]) -> "Trial | None":
         key = spec.formula, spec.weights, spec.without.tobytes()
         if key not in self.tried:
-            case = self.first.case.for_spec(spec).under(spec)
-            self.tried[key] = replace(self.first, case=case) if case and case.model.df > 0 else None
+            try:
+                case = self.first.case.for_spec(spec).under(spec)
+            except SlopewiseError:  # A group's few values may be too many levels in the table.
+                case = None
+            case = replace(case, steering=True) if case and case.model.df > 0 else None
+            self.tried[key] = replace(self.first, case=case) if case else None
         arbiter = self.tried[key]
         return replace(self, arbiter=arbiter, steps=steps) if arbiter else None
 

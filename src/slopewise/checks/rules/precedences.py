@@ -95,13 +95,11 @@ class FarRowsOverCurve(Precedence):
 
     def overrule(self, search: Competition, found: list[Cause]) -> list[Cause]:
         bend, rows = _bend_among(found), next((c for c in found if isinstance(c, Outliers)), None)
-        if (
-            bend
-            and rows
-            and (self._for_group(search, bend, rows) or self._for_one(search, bend, rows))
-        ):
-            return [cause for cause in found if cause is not bend]
-        return found
+        if not bend or not rows:
+            return found
+        if self._for_group(search, bend, rows):
+            return [rows]
+        return [c for c in found if c is not bend] if self._for_one(search, bend, rows) else found
 
     def _for_group(self, search: Competition, bend: Bend, rows: Outliers) -> bool:
         # A wild row drags its absorbed level, whose rows become a far group of fitted values.

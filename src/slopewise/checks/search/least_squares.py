@@ -64,6 +64,11 @@ class Trial:
         return np.asarray(self._inverse.dot(self._columns))
 
     @cached_property
+    def unfitted(self) -> Array:
+        """What the ridge kept back of the target, along the basis."""
+        return np.asarray(self.basis.dot(self.residuals))
+
+    @cached_property
     def leverage(self) -> Array:
         return column_squares(self.basis)
 

@@ -295,7 +295,10 @@ def scene_of(case: Case) -> Scene:
     centres, scales = mean_and_sd(values)
     # What an unused column does to a level's coefficient shows only while that has a column.
     watched = focused(model) if case.spares.names and not case.origin else []
-    scales, many = np.where(scales > 0, scales, 1), ManyLevels.of(model, watched)
+    scales, many = (
+        np.where(scales > 0, scales, 1),
+        ManyLevels.of(model, watched, trial=case.steering),
+    )
     ruler = Ruler(case.measurer, tuple(drivers), centres, scales, case.timeline, many)
     keys = content_keys(np.abs(rows.weighted) + rows.leverage * model.noise, model.noise)
     # With its place in its last digits, a key sorts stably, and several times as fast.
@@ -336,7 +339,9 @@ def nested_gains(scene: Scene, candidates: Array) -> tuple[Array, Array]:
     # basis is a little short, so what is left of the products always has a square root.
     gram = np.zeros((sets, count + 1, count + 1))
     np.subtract(products, along @ along.mT, out=gram[:, :-1, :-1])
-    gram[:, -1, :-1], gram[:, -1, -1] = flat.dot(fit.residuals).reshape(sets, count), 1e300
+    # Less what the ridge left in the residuals, which in an exact fit would pass for a bend.
+    gram[:, -1, :-1] = flat.dot(fit.residuals).reshape(sets, count) - along.dot(fit.unfitted)
+    gram[:, -1, -1] = 1e300
     gram.reshape(sets, -1)[:, : -1 : count + 2] += 1e-10 * sizes
     root = np.linalg.cholesky(gram)
     new = np.square(root.diagonal(axis1=1, axis2=2)[:, :-1]) > 1e-7 * sizes

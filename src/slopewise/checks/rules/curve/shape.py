@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from slopewise import words
-from slopewise.arrays import Array
+from slopewise.arrays import Array, quantiles
 from slopewise.checks.finding import Phrase
 from slopewise.checks.rules.curve.bends import Bend, hinges
 from slopewise.checks.search.least_squares import Trial
-from slopewise.checks.search.ranking import numbered_in_order
+from slopewise.checks.search.ranking import centred_ranks, numbered_in_order
 from slopewise.checks.search.scene import Scene, nested_gains
 from slopewise.model.drivers import Base, Category, Fitted
 
-_ROWS_A_STRETCH, _MOST_STRETCHES = 4, 24
+_ROWS_A_STRETCH, _MOST_STRETCHES, _PLACES = 4, 24, 40
 # A rise or fall counts from this share of the whole range, and this many standard errors.
-_VISIBLE, _SURE, _SHOWS = 0.15, 4, 2.5
+_VISIBLE, _SURE, _SHOWS = 0.22, 4, 2.5
 
 
 def described(scene: Scene, bend: Bend, offsets: Array, plotted: Scene) -> tuple[str, Phrase]:
@@ -76,12 +76,13 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend) -> str:
     # A faint bend shows only in long stretches.
     count = min(max(len(x) // _ROWS_A_STRETCH, min(len(x), 10)), _MOST_STRETCHES)
     count = min(count, max(5, int(len(x) * (bend.size / _SHOWS) ** 2)))
-    # Rows with one value stay together, or the file's order among them would draw waves.
-    owners = numbered_in_order(np.floor(scene.ranks[row] * count))[1]
+    owners = _stretches(x, count)
     sizes = np.bincount(owners)
     across, path = (np.bincount(owners, values) / sizes for values in (x, heights))
     noise = _SURE * misses.std() / np.sqrt(sizes)
-    runs = _runs(path, np.maximum(_VISIBLE * np.ptp(path), noise) / 2)
+    # A stretch of few rows must stand out the more to turn the curve.
+    visible = _VISIBLE * np.ptp(path) * np.sqrt(np.maximum(1, sizes.mean() / sizes))
+    runs = _runs(path, np.maximum(visible, noise) / 2)
     if len(runs) > 3:
         return "goes up and down in waves"
     if len(runs) == 3:
@@ -99,6 +100,16 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend) -> str:
     if upward != (runs[0] > 0):
         return f"{'falls' if upward else 'rises'} and then levels off"
     return "bends up, rising ever faster" if upward else "bends down, falling ever faster"
+
+
+def _stretches(x: Array, count: int) -> Array:
+    """About as many rows in each. Rows that a plot would not tell apart stay together."""
+    low, high = quantiles(x, [0.01, 0.99])
+    for places in np.floor((x.clip(low, high) - low) * (_PLACES / (high - low or 1))), x:
+        found, owners = numbered_in_order(np.floor((centred_ranks(places) / len(x) + 0.5) * count))
+        if found > 3:
+            break
+    return owners
 
 
 def _runs(path: Array, margins: Array) -> list[int]:
