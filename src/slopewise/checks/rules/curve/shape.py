@@ -15,7 +15,9 @@ from slopewise.model.drivers import Base, Category, Fitted
 
 _ROWS_A_STRETCH, _MOST_STRETCHES, _PLACES = 4, 24, 40
 # A rise or fall counts from this share of the whole range, and this many standard errors.
-_VISIBLE, _SURE, _SHOWS = 0.22, 4, 2.5
+_VISIBLE, _SURE, _SHOWS = 0.15, 4, 2.5
+# Several turns must each be larger, or a wiggle would outrank the main shape.
+_WAVE = 0.22
 
 
 def described(scene: Scene, bend: Bend, offsets: Array, plotted: Scene) -> tuple[str, Phrase]:
@@ -81,8 +83,10 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend) -> str:
     across, path = (np.bincount(owners, values) / sizes for values in (x, heights))
     noise = _SURE * misses.std() / np.sqrt(sizes)
     # A stretch of few rows must stand out the more to turn the curve.
-    visible = _VISIBLE * np.ptp(path) * np.sqrt(np.maximum(1, sizes.mean() / sizes))
-    runs = _runs(path, np.maximum(visible, noise) / 2)
+    whole = np.ptp(path) * np.sqrt(np.maximum(1, sizes.mean() / sizes))
+    runs = _runs(path, np.maximum(_VISIBLE * whole, noise) / 2)
+    if len(runs) > 2:
+        runs = _runs(path, np.maximum(_WAVE * whole, noise) / 2)
     if len(runs) > 3:
         return "goes up and down in waves"
     if len(runs) == 3:
