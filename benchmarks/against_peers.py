@@ -16,13 +16,18 @@ COLUMNS = "Work, with the text printed", "slopewise", "Peer", "Peer's cost", "Ra
 CHECKED, POLARS = "statsmodels, four checks", "Polars and polars-ds, unchecked"
 
 
+def on_real_tables(bench, **options):
+    """Our median cost, the peer's, and each table's ratio."""
+    timed = (_real_costs(*job, **options) for job in real_tables.drawn())
+    costs = list(islice(filter(None, timed), max(10, bench.rows(150))))
+    medians = (sorted(side)[len(costs) // 2] for side in zip(*costs, strict=True))
+    return *medians, [theirs.seconds / ours.seconds for ours, theirs in costs]
+
+
 def real(bench):
-    wanted = max(10, bench.rows(150))
-    costs = list(islice(filter(None, (real_costs(*job) for job in real_tables.drawn())), wanted))
-    ratios = [theirs.seconds / ours.seconds for ours, theirs in costs]
-    ours, theirs = (sorted(side)[len(costs) // 2] for side in zip(*costs, strict=True))
+    ours, theirs, ratios = on_real_tables(bench)
     median, tenth = map(ratio, np.quantile(ratios, [0.5, 0.1]))
-    line(f"{len(costs)} real tables, checked: median", ours, CHECKED, theirs, median, "2×")
+    line(f"{len(ratios)} real tables, checked: median", ours, CHECKED, theirs, median, "2×")
     line("The same: lowest tenth", "", CHECKED, "", tenth, "1×")
     for title in real_tables.NAMED:
         formula, frame = real_tables.named(title)
@@ -31,7 +36,7 @@ def real(bench):
         row(f"{title}: `{formula}`", ours, CHECKED, theirs, "")
 
 
-def real_costs(formula, frame, **options):
+def _real_costs(formula, frame, **options):
     """None for a table that either library refuses."""
     try:
         works = partial(printed, **options), peers.checked_formula
@@ -77,13 +82,8 @@ def absorbed(bench):
 def files(bench):
     for name, path, features, aim in workloads.csv_files(bench):
         ours = command(*COMMAND, "fit", path, "y ~ " + " + ".join(features), runs=5)
-        row(
-            f"{name}, checked",
-            ours,
-            POLARS,
-            script(peers.POLARS_SCRIPT, path, *features, runs=5),
-            aim,
-        )
+        theirs = script(peers.POLARS_SCRIPT, path, *features, runs=5)
+        row(f"{name}, checked", ours, POLARS, theirs, aim)
 
 
 def predict(bench):

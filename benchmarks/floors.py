@@ -1,13 +1,11 @@
 """For each aim that is missed: a part of the job that cannot be left out, against the same peer."""
 
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import peers
-import real_tables
 import workloads
-from against_peers import CHECKED, POLARS, real_costs
+from against_peers import CHECKED, POLARS, on_real_tables
 from timing import call, heading, line, ratio, row, script
 from workloads import clean, printed
 
@@ -26,10 +24,8 @@ def floors(bench):
 
 
 def _real(bench):
-    costs = (real_costs(*job, checks=False) for job in real_tables.drawn())
-    costs = list(islice(filter(None, costs), max(10, bench.rows(150))))
-    ours, theirs = (sorted(side)[len(costs) // 2] for side in zip(*costs, strict=True))
-    median = ratio(np.median([peer.seconds / own.seconds for own, peer in costs]))
+    ours, theirs, ratios = on_real_tables(bench, checks=False)
+    median = ratio(np.median(ratios))
     line("Real tables with no check at all: median", ours, CHECKED, theirs, median, "2×")
 
 

@@ -11,6 +11,8 @@ Array = NDArray[Any]
 
 EPSILON = float(np.finfo(np.float64).eps)
 NO_ROWS: Array = np.empty(0, dtype=np.int64)
+GOLDEN_BITS = np.uint64(0x9E3779B97F4A7C15)
+"""2⁶⁴ over the golden ratio. Multiplying by it spreads any bits over the leading ones."""
 _WHOLE_TRIANGLE, _FEW_CELLS = 64, 2000
 
 

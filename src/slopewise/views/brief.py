@@ -213,7 +213,7 @@ class Brief:
             kinds = words.listed(dict.fromkeys(entry.kind for entry in unchecked), 4)
             reasons = "; ".join(f"{what} ({why})" for why, what in terminal.by_reason(unchecked))
             page.say(f"Not checked: {reasons if plan.reasons else kinds}.")
-        terminal.show_closing(page, result.evidence)
+        terminal.show_closing(page, terminal.notes_of(result.evidence))
 
 
 def show_fit(page: Page, result: Result) -> None:

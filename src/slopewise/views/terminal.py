@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from slopewise import words
 from slopewise.checks.finding import Evidence, Unchecked
@@ -17,6 +17,7 @@ from slopewise.views.means import show_means
 from slopewise.views.page import Page
 from slopewise.views.sketch import HEIGHT, Sketch
 
+Found = TypeVar("Found", Finding, Evidence)
 _MOST_TERMS = 40
 
 
@@ -60,7 +61,7 @@ def unchecked_lines(unchecked: Sequence[Unchecked]) -> list[str]:
     return [f"{kinds}: {reason}." for reason, kinds in by_reason(unchecked)]
 
 
-def notes_of(findings: Sequence[Finding]) -> list[Finding]:
+def notes_of(findings: Sequence[Found]) -> list[Found]:
     return [found for found in findings if found.level == "note"]
 
 
@@ -109,8 +110,8 @@ def show_notes(
     page.section_if_any("Not checked", unchecked_lines(unchecked))
 
 
-def show_closing(page: Page, findings: Sequence[Finding | Evidence]) -> None:
-    kinds = ", ".join(dict.fromkeys(found.kind for found in findings if found.level == "note"))
+def show_closing(page: Page, notes: Sequence[Found]) -> None:
+    kinds = ", ".join(dict.fromkeys(found.kind for found in notes))
     page.say(f"More with --details.{f' Notes: {kinds}.' * bool(kinds)}", "dim")
 
 

@@ -295,10 +295,8 @@ def scene_of(case: Case) -> Scene:
     centres, scales = mean_and_sd(values)
     # What an unused column does to a level's coefficient shows only while that has a column.
     watched = focused(model) if case.spares.names and not case.origin else []
-    scales, many = (
-        np.where(scales > 0, scales, 1),
-        ManyLevels.of(model, watched, trial=case.steering),
-    )
+    scales = np.where(scales > 0, scales, 1)
+    many = ManyLevels.of(model, watched, trial=case.steering)
     ruler = Ruler(case.measurer, tuple(drivers), centres, scales, case.timeline, many)
     keys = content_keys(np.abs(rows.weighted) + rows.leverage * model.noise, model.noise)
     # With its place in its last digits, a key sorts stably, and several times as fast.

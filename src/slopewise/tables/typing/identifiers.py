@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from slopewise import limits
-from slopewise.arrays import Array
+from slopewise.arrays import GOLDEN_BITS, Array
 from slopewise.errors import DataError, LimitError
 from slopewise.tables.cells import Cells, as_text, contains, factorised, tidied
 from slopewise.tables.typing.dialect import Dialect
@@ -16,7 +16,7 @@ from slopewise.tables.typing.survey import SPARE_VALUES
 LARGEST_EXACT = 2.0**53
 # With these leading bits, a digest reads as a finite float far above any exact number.
 _DIGEST_BITS = np.uint64(5 << 60)
-_SLOTS_AN_ID, _MIXER = 16, np.uint64(0x9E3779B97F4A7C15)
+_SLOTS_AN_ID = 16
 
 
 def refuse_inexact(largest: float, name: str) -> None:
@@ -87,7 +87,7 @@ def _likely_codes(values: Array, ids: Array) -> Array:
     bits = (_SLOTS_AN_ID * len(ids)).bit_length()
     if ids[-1] - ids[0] < len(ids) or 2**bits > len(values):
         return np.asarray(np.fmin(np.fmax(values - ids[0], 0), len(ids) - 1), np.int32)
-    own, wanted = ((x.view(np.uint64) * _MIXER >> np.uint64(64 - bits)) for x in (ids, values))
+    own, wanted = ((x.view(np.uint64) * GOLDEN_BITS >> np.uint64(64 - bits)) for x in (ids, values))
     slots = np.zeros(2**bits, np.int32)
     slots[own] = np.arange(len(ids))
     return slots[wanted.view(np.int64)]

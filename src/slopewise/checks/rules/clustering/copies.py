@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from slopewise.arrays import Array, rounding_step
+from slopewise.arrays import GOLDEN_BITS, Array, rounding_step
 from slopewise.checks.case import Case
 from slopewise.checks.rules.clustering.suspects import Suspect
 from slopewise.inference.index import Index
@@ -19,7 +19,6 @@ _COPIES, _FEWEST_ORIGINALS = 1.8, 8
 _FINE = 0.8
 # With coarse features, the target must have this many possible values for each row.
 _STEPS_A_ROW = 10
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def copies(case: Case) -> Iterator[Suspect]:
@@ -65,7 +64,7 @@ def _alike_elsewhere(case: Case, keys: tuple[Key, ...]) -> bool:
 def _digests(keys: tuple[Key, ...], chunk: Chunk) -> Array:
     digests = np.zeros(len(chunk), np.uint64)
     for key in keys:
-        digests = (digests ^ (chunk.values[key] + 0.0).view(np.uint64)) * _MIXER
+        digests = (digests ^ (chunk.values[key] + 0.0).view(np.uint64)) * GOLDEN_BITS
         digests ^= digests >> np.uint64(29)
     return digests
 

@@ -68,9 +68,10 @@ def _shape(scene: Scene, driver: Base | Fitted, bend: Bend) -> str:
     row, bent = scene.row_of(driver), bend.remedied(scene)
     x, misses = scene.values[row], bent.target - bent.fit.coefficients @ bent.columns
     slope = _slope(bent, driver)
-    if sloped := slope is not None:
+    sloped = slope is not None
+    if slope is not None:
         # In the straight fit, other features may have taken up a part of the bend.
-        heights = misses + _curve(scene, bent, bend) + (slope or 0) * x
+        heights = misses + _curve(scene, bent, bend) + slope * x
     elif len(scene.absorbed):
         heights = misses + _across_levels(scene, _curve(scene, bent, bend), x)
     else:
